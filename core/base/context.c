@@ -1,0 +1,141 @@
+#include "core/base/context.h"
+
+#include "core/base/memory.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_WARNINGS = 100 };
+
+/* Progress is fixed-point, so that threads can add to it without a lock. */
+static const double PROGRESS_UNIT = 0x1p48;
+
+const char *hg_code_name(hg_code code) {
+#define NAME(id, name) [HG_E_##id] = (name),
+    static const char *const names[] = {[HG_OK] = "ok", HG_ERRORS(NAME)};
+#undef NAME
+    return names[code];
+}
+
+bool hg_fail_with(const hg_ctx *ctx, const hg_error *error) {
+    hg_task *task = ctx->task;
+    if (!atomic_exchange(&task->failing, true)) {
+        task->error = *error;
+        atomic_store(&task->failed, true);
+    }
+    return false;
+}
+
+static void fail(const hg_ctx *ctx, hg_code code, hg_place place, const char *format,
+                 va_list values) {
+    hg_error error = {.code = code, .row = place.row};
+    vsnprintf(error.detail, sizeof error.detail, format, values);
+    snprintf(error.column, sizeof error.column, "%s", place.column ? place.column : "");
+    snprintf(error.option, sizeof error.option, "%s", place.option ? place.option : "");
+    hg_fail_with(ctx, &error);
+}
+
+bool hg_fail(const hg_ctx *ctx, hg_code code, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fail(ctx, code, (hg_place){0}, format, values);
+    va_end(values);
+    return false;
+}
+
+bool hg_fail_at(const hg_ctx *ctx, hg_code code, hg_place place, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fail(ctx, code, place, format, values);
+    va_end(values);
+    return false;
+}
+
+const hg_error *hg_task_error(const hg_task *task) {
+    if (!atomic_load(&task->failing)) {
+        return NULL;
+    }
+    while (!atomic_load(&task->failed)) {
+        sched_yield();
+    }
+    return &task->error;
+}
+
+void hg_warn(const hg_ctx *ctx, const char *code, const char *format, ...) {
+    hg_warnings *warnings = ctx->warnings;
+    if (!warnings || warnings->count >= MAX_WARNINGS) {
+        return;
+    }
+    char detail[HG_DETAIL_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(detail, sizeof detail, format, values);
+    va_end(values);
+
+    hg_warning **end = &warnings->first;
+    for (; *end; end = &(*end)->next) {
+        if (strcmp((*end)->code, code) == 0 && strcmp((*end)->detail, detail) == 0) {
+            return;
+        }
+    }
+    hg_warning *warning = HG_NEW(ctx, warnings->arena, hg_warning, 1);
+    const char *kept_code = hg_strdup(ctx, warnings->arena, code);
+    const char *kept_detail = hg_strdup(ctx, warnings->arena, detail);
+    if (warning && kept_code && kept_detail) {
+        *warning = (hg_warning){.code = kept_code, .detail = kept_detail};
+        *end = warning;
+        warnings->count++;
+    }
+}
+
+hg_ctx hg_part(const hg_ctx *ctx, double fraction) {
+    hg_ctx part = *ctx;
+    part.share *= fraction;
+    return part;
+}
+
+hg_ctx hg_attempt(const hg_ctx *ctx, hg_task *task) {
+    *task = (hg_task){.parent = ctx->task};
+    hg_ctx attempt = *ctx;
+    attempt.task = task;
+    return attempt;
+}
+
+static hg_task *root_task(const hg_ctx *ctx) {
+    hg_task *task = ctx->task;
+    while (task->parent) {
+        task = task->parent;
+    }
+    return task;
+}
+
+void hg_advance(const hg_ctx *ctx, double fraction) {
+    double step = ctx->share * fraction;
+    if (step > 0) {
+        atomic_fetch_add_explicit(&root_task(ctx)->progress,
+                                  (uint64_t)(fmin(step, 1) * PROGRESS_UNIT), memory_order_relaxed);
+    }
+}
+
+void hg_set_stage(const hg_ctx *ctx, const char *stage) {
+    atomic_store(&root_task(ctx)->stage, stage);
+}
+
+double hg_task_progress(const hg_task *task) {
+    return fmin((double)atomic_load(&task->progress) / PROGRESS_UNIT, 1);
+}
+
+const char *hg_task_stage(const hg_task *task) {
+    const char *stage = atomic_load(&task->stage);
+    return stage ? stage : "waiting";
+}
+
+double hg_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,84 @@
+/* What core code is handed in place of globals: threads, memory, failure, warnings and progress.
+ *
+ * Failure is sticky and the first one wins. Cancelling a task, running out of memory and bad input
+ * all fail it, so one test, hg_ok(), covers a run of allocations and ends a long loop. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HG_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define HG_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* One piece of work, shared by every thread that serves it. All zeros is a fresh task. */
+typedef struct hg_task {
+    struct hg_task *parent; /* its failure stops this task too; progress is counted at the root */
+    atomic_bool failing;    /* claimed by the first failure, which then writes `error` */
+    atomic_bool failed;     /* `error` is complete and never changes again */
+    hg_error error;
+    _Atomic uint64_t progress;
+    _Atomic(const char *) stage;
+} hg_task;
+
+typedef struct hg_warning {
+    struct hg_warning *next;
+    const char *code;
+    const char *detail;
+} hg_warning;
+
+/* In the order raised. Not locked: warn from serial code, which also keeps that order fixed. */
+typedef struct {
+    hg_warning *first;
+    size_t count;
+    struct hg_arena *arena; /* owns the entries */
+} hg_warnings;
+
+/* A view of a task, copied freely to narrow it for a part of the work. */
+typedef struct {
+    hg_task *task;
+    struct hg_pool *pool;     /* NULL runs every loop on the calling thread */
+    struct hg_loop *loop;     /* the parallel loop that this code runs inside, if any */
+    struct hg_budget *budget; /* NULL is unlimited */
+    hg_warnings *warnings;    /* NULL drops them */
+    double share;             /* the part of the task's progress that this work stands for */
+} hg_ctx;
+
+/* False once the task has failed or been cancelled. Cheap: test it every few milliseconds. */
+static inline bool hg_ok(const hg_ctx *ctx) {
+    for (const hg_task *task = ctx->task; task; task = task->parent) {
+        if (atomic_load_explicit(&task->failing, memory_order_relaxed)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* These record a failure, from any thread, and return false. */
+bool hg_fail(const hg_ctx *ctx, hg_code code, const char *format, ...) HG_PRINTF(3);
+bool hg_fail_at(const hg_ctx *ctx, hg_code code, hg_place place, const char *format, ...)
+    HG_PRINTF(4);
+bool hg_fail_with(const hg_ctx *ctx, const hg_error *error);
+
+/* The task's own failure, or NULL. */
+const hg_error *hg_task_error(const hg_task *task);
+
+/* `code` is a stable snake_case name. A repeat of an earlier warning is dropped. */
+void hg_warn(const hg_ctx *ctx, const char *code, const char *format, ...) HG_PRINTF(3);
+
+/* A context for work that makes up `fraction` of this one's progress. */
+hg_ctx hg_part(const hg_ctx *ctx, double fraction);
+/* A context whose failure lands in `task` and leaves the caller's task running. */
+hg_ctx hg_attempt(const hg_ctx *ctx, hg_task *task);
+
+/* Reports that a further `fraction` of this context's work is done. */
+void hg_advance(const hg_ctx *ctx, double fraction);
+/* `stage` is a string literal. */
+void hg_set_stage(const hg_ctx *ctx, const char *stage);
+double hg_task_progress(const hg_task *task);
+const char *hg_task_stage(const hg_task *task);
+
+/* Seconds on a monotonic clock. */
+double hg_now(void);

@@ -1,0 +1,72 @@
+/* Checked allocation. Every byte is charged to the context's budget, and a refusal fails the task,
+ * so that a request which is too large gets an error and the process lives. */
+#pragma once
+
+#include "core/base/context.h"
+
+typedef struct hg_budget {
+    size_t limit;
+    atomic_size_t used;
+    atomic_int jobs; /* running now; with several, a refusal means "later" rather than "never" */
+} hg_budget;
+
+/* For memory that is not allocated here. */
+bool hg_budget_charge(const hg_ctx *ctx, size_t bytes);
+void hg_budget_refund(hg_budget *budget, size_t bytes);
+/* What can still be allocated. It may size a cache, but must never change a result. */
+size_t hg_budget_spare(const hg_ctx *ctx);
+
+/* Allocations that die together. All zeros is an empty arena; any thread may allocate from it. */
+typedef struct hg_arena {
+    _Atomic(struct hg_block *) blocks;
+} hg_arena;
+
+/* Zeroed and aligned to 64 bytes, or NULL with the task failed. A count of 0 is fine. */
+void *hg_alloc(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size);
+#define HG_NEW(ctx, arena, type, count) ((type *)hg_alloc(ctx, arena, count, sizeof(type)))
+/* The same without the zeroing, for a large array that is about to be filled. */
+void *hg_alloc_raw(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size);
+#define HG_NEW_RAW(ctx, arena, type, count) ((type *)hg_alloc_raw(ctx, arena, count, sizeof(type)))
+
+void *hg_memdup(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t count, size_t size);
+char *hg_strndup(const hg_ctx *ctx, hg_arena *arena, const char *text, size_t length);
+char *hg_strdup(const hg_ctx *ctx, hg_arena *arena, const char *text);
+char *hg_sprintf(const hg_ctx *ctx, hg_arena *arena, const char *format, ...) HG_PRINTF(3);
+
+/* Calls release(object) when the arena is freed, or at once, returning false, if it cannot. */
+bool hg_arena_defer(const hg_ctx *ctx, hg_arena *arena, void (*release)(void *), void *object);
+size_t hg_arena_bytes(const hg_arena *arena);
+/* Newest first. The arena is empty afterwards, and may itself live in one of its allocations. */
+void hg_arena_free(hg_arena *arena);
+
+/* Declares an arena that is freed when it goes out of scope. */
+#define HG_SCRATCH(name) __attribute__((cleanup(hg_arena_free))) hg_arena name = {0}
+
+/* A growing run of bytes, aligned for any scalar, always followed by a NUL once it has memory.
+ * All zeros is an empty buffer. A write that cannot be had fails the task and changes nothing. */
+typedef struct {
+    char *data;
+    size_t size;
+    size_t capacity;
+} hg_buffer;
+
+/* Makes room for `extra` bytes beyond `size`. The first call takes exactly that much. */
+bool hg_buffer_reserve(const hg_ctx *ctx, hg_buffer *buffer, size_t extra);
+bool hg_buffer_append(const hg_ctx *ctx, hg_buffer *buffer, const void *bytes, size_t count);
+bool hg_buffer_text(const hg_ctx *ctx, hg_buffer *buffer, const char *text);
+bool hg_buffer_printf(const hg_ctx *ctx, hg_buffer *buffer, const char *format, ...) HG_PRINTF(3);
+/* Hands the bytes, trimmed to `size` and a NUL, to the arena and empties the buffer. */
+void *hg_buffer_keep(const hg_ctx *ctx, hg_buffer *buffer, hg_arena *arena);
+void hg_buffer_free(hg_buffer *buffer);
+
+#define HG_SCRATCH_BUFFER(name) __attribute__((cleanup(hg_buffer_free))) hg_buffer name = {0}
+
+static inline size_t hg_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+static inline size_t hg_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+static inline size_t hg_ceil_div(size_t a, size_t b) {
+    return (a + b - 1) / b;
+}

@@ -1,0 +1,49 @@
+/* A parallel loop over threads that the host owns.
+ *
+ * The caller takes indices itself and waits only for those that other threads have started, so
+ * loops nest freely and cannot deadlock, however few helpers ever arrive. */
+#pragma once
+
+#include "core/base/context.h"
+
+#include <pthread.h>
+
+enum { HG_MAX_THREADS = 256 };
+
+typedef struct hg_pool {
+    int threads;
+    /* Asks the host to call hg_pool_help() once, soon, on another thread. Called with no lock. */
+    void (*summon)(void *host);
+    void *host;
+
+    pthread_mutex_t lock; /* guards the rest, and who is in each loop */
+    pthread_cond_t changed;
+    struct hg_loop *loops; /* newest first */
+    int summoned;          /* helpers asked for that have not begun */
+    atomic_int busy;       /* jobs and helpers; helpers leave while it is above `threads` */
+    atomic_uint events;    /* counts changes, for threads that spin before they sleep */
+} hg_pool;
+
+void hg_pool_init(hg_pool *pool, int threads, void (*summon)(void *host), void *host);
+/* Every summoned helper must have returned. */
+void hg_pool_destroy(hg_pool *pool);
+/* Works on open loops, and returns once there have been none for a moment. */
+void hg_pool_help(hg_pool *pool);
+/* A job's own thread calls these around its work, so that it counts against `threads`. */
+void hg_pool_enter(hg_pool *pool);
+void hg_pool_leave(hg_pool *pool);
+
+static inline int hg_threads(const hg_ctx *ctx) {
+    return ctx->pool ? ctx->pool->threads : 1;
+}
+
+/* `worker` is below both hg_threads() and the loop's count, and no two running calls of one loop
+ * share it: it picks scratch memory. `ctx` stands for one index's share of the progress and drops
+ * warnings. Results must depend on `index` alone, never on `worker` or on hg_threads(). */
+typedef void hg_loop_body(const hg_ctx *ctx, void *arg, size_t index, int worker);
+
+/* Starts the indices in rising order, skips the rest after a failure, and returns hg_ok(). */
+bool hg_parallel_for(const hg_ctx *ctx, size_t count, hg_loop_body *body, void *arg);
+/* The same with at most `workers` indices running at once, to bound their memory. */
+bool hg_parallel_for_at_most(const hg_ctx *ctx, int workers, size_t count, hg_loop_body *body,
+                             void *arg);
