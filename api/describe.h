@@ -1,0 +1,14 @@
+/* Models as clients see them. */
+#pragma once
+
+#include "api/call.h"
+#include "core/model/model.h"
+
+/* The model that the path names, in the version that the path or the option `version` picks. */
+const hg_model *hg_call_model(hg_call *call);
+/* A reply that begins with `model` and `version`. */
+cJSON *hg_model_reply(hg_call *call, const hg_model *model);
+/* Adds the members of the model's description to `object`. */
+void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model);
+/* Sends the description. */
+void hg_reply_model(hg_call *call, const hg_model *model);

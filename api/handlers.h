@@ -1,0 +1,36 @@
+/* The first step of each route, by the file that holds it. */
+#pragma once
+
+#include "api/call.h"
+
+/* Weak, so that a route counts from the moment its file is in the build. */
+#define HG_HANDLER __attribute__((weak)) hg_step
+
+/* resources/models.c */
+HG_HANDLER hg_handle_list_models, hg_handle_get_model, hg_handle_delete_model;
+/* resources/fit.c */
+HG_HANDLER hg_handle_fit;
+/* resources/predict.c */
+HG_HANDLER hg_handle_predict, hg_handle_decision_function, hg_handle_probability;
+/* resources/score.c */
+HG_HANDLER hg_handle_score;
+/* resources/inspect.c */
+HG_HANDLER hg_handle_support_vectors, hg_handle_coefficients, hg_handle_importances,
+    hg_handle_trees;
+/* resources/versions.c */
+HG_HANDLER hg_handle_versions, hg_handle_rollback;
+/* resources/transfer.c */
+HG_HANDLER hg_handle_export, hg_handle_import;
+/* resources/cross_validate.c, tune.c, compare.c */
+HG_HANDLER hg_handle_cross_validate, hg_handle_tune, hg_handle_compare;
+/* resources/gram.c */
+HG_HANDLER hg_handle_gram;
+/* resources/datasets.c */
+HG_HANDLER hg_handle_list_datasets, hg_handle_get_dataset, hg_handle_put_dataset,
+    hg_handle_delete_dataset;
+/* resources/jobs.c */
+HG_HANDLER hg_handle_list_jobs, hg_handle_get_job, hg_handle_cancel_job;
+/* resources/reference.c */
+HG_HANDLER hg_handle_algorithms, hg_handle_openapi;
+/* resources/status.c */
+HG_HANDLER hg_handle_health, hg_handle_ready, hg_handle_metrics;

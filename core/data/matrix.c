@@ -1,0 +1,160 @@
+#include "core/data/matrix.h"
+
+#include <stdio.h>
+#include <string.h>
+
+hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count) {
+    hg_matrix slice = *matrix;
+    slice.rows = count;
+    if (hg_is_sparse(matrix)) {
+        slice.starts += first;
+    } else if (first > 0) {
+        slice.values += first * matrix->cols;
+    }
+    return slice;
+}
+
+bool hg_matrix_gather(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                      const uint32_t *rows, size_t count, hg_matrix *out) {
+    size_t stored = 0;
+    for (size_t i = 0; i < count; i++) {
+        stored += hg_matrix_row(matrix, rows ? rows[i] : i).count;
+    }
+    bool sparse = hg_is_sparse(matrix);
+    double *values = HG_NEW_RAW(ctx, arena, double, stored);
+    uint64_t *starts = sparse ? HG_NEW(ctx, arena, uint64_t, count + 1) : NULL;
+    uint32_t *columns = sparse ? HG_NEW_RAW(ctx, arena, uint32_t, stored) : NULL;
+    if (!hg_ok(ctx)) {
+        return false;
+    }
+    size_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        hg_row row = hg_matrix_row(matrix, rows ? rows[i] : i);
+        memcpy(values + at, row.values, row.count * sizeof *values);
+        if (sparse && row.columns) {
+            memcpy(columns + at, row.columns, row.count * sizeof *columns);
+            starts[i + 1] = at + row.count;
+        }
+        at += row.count;
+    }
+    *out = (hg_matrix){count, matrix->cols, values, starts, columns};
+    return true;
+}
+
+bool hg_matrix_to_dense(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                        hg_matrix *out) {
+    if (!hg_is_sparse(matrix)) {
+        *out = *matrix;
+        return true;
+    }
+    double *values = HG_NEW(ctx, arena, double, matrix->rows * matrix->cols);
+    if (!values) {
+        return false;
+    }
+    for (size_t i = 0; i < matrix->rows; i++) {
+        for (uint64_t at = matrix->starts[i]; at < matrix->starts[i + 1]; at++) {
+            values[i * matrix->cols + matrix->columns[at]] = matrix->values[at];
+        }
+    }
+    *out = (hg_matrix){.rows = matrix->rows, .cols = matrix->cols, .values = values};
+    return true;
+}
+
+bool hg_matrix_to_sparse(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                         hg_matrix *out) {
+    if (hg_is_sparse(matrix)) {
+        *out = *matrix;
+        return true;
+    }
+    size_t stored = 0;
+    for (size_t at = 0; at < matrix->rows * matrix->cols; at++) {
+        stored += matrix->values[at] != 0;
+    }
+    double *values = HG_NEW_RAW(ctx, arena, double, stored);
+    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, matrix->rows + 1);
+    uint32_t *columns = HG_NEW_RAW(ctx, arena, uint32_t, stored);
+    if (!hg_ok(ctx)) {
+        return false;
+    }
+    size_t at = 0;
+    for (size_t i = 0; i < matrix->rows; i++) {
+        for (size_t j = 0; j < matrix->cols; j++) {
+            double value = matrix->values[i * matrix->cols + j];
+            if (value != 0) {
+                values[at] = value;
+                columns[at++] = (uint32_t)j;
+            }
+        }
+        starts[i + 1] = at;
+    }
+    *out = (hg_matrix){matrix->rows, matrix->cols, values, starts, columns};
+    return true;
+}
+
+/* The tensors that index a sparse matrix; its values go under the plain name. */
+typedef struct {
+    char starts[HG_PLACE_SIZE];
+    char columns[HG_PLACE_SIZE];
+} index_names;
+
+static index_names name_indices(const char *name) {
+    index_names names;
+    snprintf(names.starts, sizeof names.starts, "%s.starts", name);
+    snprintf(names.columns, sizeof names.columns, "%s.columns", name);
+    return names;
+}
+
+bool hg_matrix_save(const hg_ctx *ctx, hg_tensors *tensors, const char *name,
+                    const hg_matrix *matrix, const uint32_t *rows, size_t count) {
+    hg_matrix copy;
+    if (!hg_matrix_gather(ctx, &tensors->arena, matrix, rows, count, &copy)) {
+        return false;
+    }
+    if (!hg_is_sparse(&copy)) {
+        return hg_tensors_link(ctx, tensors, name, HG_F64, count, copy.cols, copy.values);
+    }
+    index_names names = name_indices(name);
+    size_t stored = hg_matrix_stored(&copy);
+    return hg_tensors_link(ctx, tensors, name, HG_F64, stored, 1, copy.values) &&
+           hg_tensors_link(ctx, tensors, names.starts, HG_U64, count + 1, 1, copy.starts) &&
+           hg_tensors_link(ctx, tensors, names.columns, HG_U32, stored, 1, copy.columns);
+}
+
+static bool indices_are_sound(const hg_matrix *matrix, size_t stored) {
+    for (size_t i = 0; i < matrix->rows; i++) {
+        uint64_t start = matrix->starts[i];
+        uint64_t end = matrix->starts[i + 1];
+        if (start > end || end > stored) {
+            return false;
+        }
+        for (uint64_t at = start; at < end; at++) {
+            if (matrix->columns[at] >= matrix->cols ||
+                (at > start && matrix->columns[at] <= matrix->columns[at - 1])) {
+                return false;
+            }
+        }
+    }
+    return matrix->starts[0] == 0;
+}
+
+bool hg_matrix_open(const hg_ctx *ctx, const hg_tensors *tensors, const char *name, size_t rows,
+                    size_t cols, hg_matrix *out) {
+    index_names names = name_indices(name);
+    if (!hg_tensors_find(tensors, names.starts)) {
+        const hg_tensor *dense = hg_tensors_get(ctx, tensors, name, HG_F64, rows, cols);
+        if (!dense) {
+            return false;
+        }
+        *out = (hg_matrix){.rows = dense->rows, .cols = cols, .values = dense->data};
+        return hg_tensors_check(ctx, dense->rows <= INT32_MAX, name);
+    }
+    const hg_tensor *starts =
+        hg_tensors_get(ctx, tensors, names.starts, HG_U64, rows == HG_ANY ? HG_ANY : rows + 1, 1);
+    const hg_tensor *values = hg_tensors_get(ctx, tensors, name, HG_F64, HG_ANY, 1);
+    if (!starts || !values || !hg_tensors_check(ctx, starts->rows > 0, names.starts)) {
+        return false;
+    }
+    const uint32_t *columns = hg_tensors_data(ctx, tensors, names.columns, HG_U32, values->rows, 1);
+    *out = (hg_matrix){starts->rows - 1, cols, values->data, starts->data, columns};
+    return columns && hg_tensors_check(ctx, indices_are_sound(out, values->rows), names.columns);
+}

@@ -1,0 +1,33 @@
+/* Which columns a model uses and how each is read, settled at fit.
+ *
+ * A *frame* is a table lined up with a schema: an hg_matrix with a column for each feature, in
+ * which a missing number is NaN, and a category is its position in the feature's list, or -1 if
+ * unseen. */
+#pragma once
+
+#include "core/data/matrix.h"
+
+typedef enum { HG_KIND_NUMBER, HG_KIND_CATEGORY } hg_kind;
+
+typedef struct {
+    const char *name;
+    hg_kind kind;
+    size_t n_categories;
+    const char *const *categories;
+} hg_feature;
+
+typedef struct {
+    size_t n_features;
+    const hg_feature *features; /* NULL when all are unnamed numbers: use hg_schema_feature() */
+    const char *target;         /* NULL when the labels came apart from the table */
+    const char *const *dropped; /* columns that were sent but are not used */
+    size_t n_dropped;
+    bool sparse_input;
+} hg_schema;
+
+/* An unnamed feature's name is written to `spare`. */
+enum { HG_SPARE_NAME_SIZE = 24 };
+hg_feature hg_schema_feature(const hg_schema *schema, size_t index, char spare[HG_SPARE_NAME_SIZE]);
+
+bool hg_schema_save(const hg_ctx *ctx, const hg_schema *schema, hg_tensors *tensors);
+bool hg_schema_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, hg_schema *out);

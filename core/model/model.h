@@ -1,0 +1,61 @@
+/* A model: a schema, a pipeline and a fitted algorithm.
+ *
+ * It is immutable once published and is reference-counted, so scoring takes no lock. Everything in
+ * it is opened from `tensors`, which are also what is stored. */
+#pragma once
+
+#include "core/algorithm/algorithm.h"
+#include "core/data/pipeline.h"
+
+enum { HG_NAME_SIZE = 129 };
+
+typedef struct hg_model {
+    atomic_int references;
+    hg_tensors tensors; /* their arena owns the model */
+
+    /* Set by whoever publishes it; not among the tensors. */
+    char name[HG_NAME_SIZE];
+    uint64_t version;
+
+    hg_params params;
+    hg_behaviour behaviour;
+    hg_schema schema;
+    hg_classes classes;
+    const hg_pipeline *pipeline;
+    hg_fitted fitted;
+    const double *sigmoids;      /* Platt's slope and offset for each raw score, or NULL */
+    const double *class_weights; /* the total sample weight of each class at fit */
+
+    size_t n_samples;
+    bool converged;
+    double fit_seconds;
+    double created; /* seconds since 1970 */
+    hg_warnings warnings;
+} hg_model;
+
+/* Fits the chosen rows (NULL: all), which hold every class. The model keeps the warnings that are
+ * in the context by the time it is done. */
+hg_model *hg_model_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_t *rows,
+                       size_t count, const hg_params *params);
+/* Trusts nothing in `tensors`, and takes them over even when it fails. */
+hg_model *hg_model_open(const hg_ctx *ctx, hg_tensors *tensors);
+
+hg_model *hg_model_retain(hg_model *model);
+void hg_model_release(hg_model *model);
+
+/* Text that travels with the model, such as the search that chose it. Add it before publishing. */
+bool hg_model_add_note(const hg_ctx *ctx, hg_model *model, const char *name, const char *text);
+const char *hg_model_note(const hg_model *model, const char *name);
+
+bool hg_model_has_probabilities(const hg_model *model);
+
+/* Answers for each row of a frame. Leave NULL what is not wanted. */
+typedef struct {
+    int32_t *classes;
+    double *scores;        /* one a row for two classes, else one for each class */
+    double *raw;           /* hg_raw_width() a row */
+    double *probabilities; /* one for each class */
+} hg_answers;
+
+bool hg_model_predict(const hg_ctx *ctx, const hg_model *model, const hg_matrix *frame,
+                      const hg_answers *answers);

@@ -1,0 +1,13 @@
+/* Kernel values between two sets of rows. */
+#pragma once
+
+#include "core/algorithm/options.h"
+#include "core/data/matrix.h"
+
+/* The group that holds kernel, gamma, degree and coef0. */
+extern const hg_option hg_kernel_options[];
+
+/* Fills `out`, x->rows by y->rows, in double precision. gamma=scale looks at `y`, and is resolved
+ * in `params`. */
+bool hg_gram_matrix(const hg_ctx *ctx, hg_params *params, const hg_matrix *x, const hg_matrix *y,
+                    double *out);
