@@ -6,6 +6,7 @@
 #pragma once
 
 #include "api/json.h"
+#include "api/spelling.h"
 #include "core/algorithm/options.h"
 
 enum { HG_MAX_ARGS = 64, HG_MAX_KNOWN_ARGS = 128 };
@@ -54,6 +55,3 @@ bool hg_value_from_json(const hg_ctx *ctx, hg_arena *arena, const hg_option *opt
 const hg_arg *hg_args_leftover(const hg_args *args);
 /* Returns hg_ok(). */
 bool hg_args_finish(hg_args *args);
-
-/* The likeliest meaning of a misspelt name, or NULL if none is near. */
-const char *hg_nearest_name(const char *name, const char *const *names, size_t count);

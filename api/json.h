@@ -17,6 +17,9 @@ enum { HG_MAX_JSON_DEPTH = 32 };
 const cJSON *hg_json_parse(const hg_ctx *ctx, hg_arena *arena, const char *text, size_t length,
                            const char *what);
 
+/* cJSON_Delete(), in the form that hg_arena_defer() takes. */
+void hg_json_release(void *json);
+
 /* An empty object that dies with the arena. */
 cJSON *hg_json_root(const hg_ctx *ctx, hg_arena *arena);
 cJSON *hg_json_object(const hg_ctx *ctx, cJSON *parent, const char *key);

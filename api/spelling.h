@@ -1,0 +1,11 @@
+/* Guesses at what a misspelt name meant. */
+#pragma once
+
+#include "core/base/context.h"
+
+/* The likeliest of `names`, or NULL if none is near. */
+const char *hg_nearest_name(const char *name, const char *const *names, size_t count);
+
+/* Fails with "`owner` has no option `name`", and the nearest of `known`, or else all of them. */
+bool hg_refuse_option(const hg_ctx *ctx, const char *name, const char *owner,
+                      const char *const *known, size_t count);
