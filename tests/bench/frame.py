@@ -1,0 +1,129 @@
+"""What benchmarks share: peers, workloads, timing and tables.
+
+Peers and data are set up on first use, under $XDG_CACHE_HOME/hinged-bench. With BENCH_PEERS=saved,
+peers' figures are taken from their last run, which helps while tuning and is never for publishing.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from daemon import npy
+
+HERE = Path(__file__).resolve().parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hinged-bench"
+REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
+
+# oneDAL's forest needs an older scikit-learn, hence an environment for each.
+ENVIRONMENTS = {
+    "sklearn": ["scikit-learn=1.9.1", "pyreadr"],
+    "onedal": ["scikit-learn=1.7", "scikit-learn-intelex=2025.11"],
+}
+
+
+def environment(name, packages=None):
+    """The Python of a conda-forge environment, which is made if it is missing."""
+    python = CACHE / name / "bin" / "python"
+    if not python.exists():
+        manager = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+        if not manager:
+            sys.exit("The peers come from conda-forge. Install micromamba, mamba or conda first.")
+        packages = packages or ENVIRONMENTS[name]
+        print("Installing", *packages, "in", CACHE / name, flush=True)
+        subprocess.run([manager, "create", "-qy", "-p", CACHE / name, "-c", "conda-forge",
+                        "python=3.12", *packages], check=True)
+    return python
+
+
+def workload_file(name):
+    path = CACHE / "data" / f"{name}.npz"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([environment("sklearn"), HERE / "workloads.py", name, path], check=True)
+    return path
+
+
+@functools.lru_cache(maxsize=2)
+def workload(name):
+    """X, y, X_test and y_test; `train` and `test` are NPY bodies, the first with y at the end."""
+    data = SimpleNamespace(**np.load(workload_file(name)))
+    data.train = npy(np.column_stack([data.X, data.y]))
+    data.test = npy(data.X_test)
+    return data
+
+
+def peer(name, data, estimator, options, **job):
+    """Times an estimator, such as "svm.SVC", in "sklearn" or "onedal"; see peer.py."""
+    request = json.dumps({"peer": name, "data": str(workload_file(data)), "estimator": estimator,
+                          "options": options, "repeats": REPEATS, **job})
+    saved = CACHE / "figures" / hashlib.sha256(request.encode()).hexdigest()[:16]
+    if os.environ.get("BENCH_PEERS") != "saved" or not saved.exists():
+        # A forced BLAS kernel would slow the peers.
+        variables = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+        figures = subprocess.run([environment(name), HERE / "peer.py", request], env=variables,
+                                 check=True, stdout=subprocess.PIPE).stdout
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_bytes(figures)
+    return SimpleNamespace(**json.loads(saved.read_bytes()))
+
+
+def timed(action, repeats=REPEATS):
+    """The median seconds of an action, and its last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = action()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), result
+
+
+def ours(daemon, data, options, stored=False, repeats=REPEATS):
+    """The figures that peer() gives, for whole HTTP round trips."""
+    data = workload(data)
+    options = {"scaler": "none", **options}
+    if stored:
+        daemon.put("/v1/datasets/bench", data.train).ok()
+        options["dataset"] = "bench"
+    body = None if stored else data.train
+    daemon.reset_peak_memory()
+    fit, model = timed(lambda: daemon.post("/v1/models/bench/fit", body, **options), repeats)
+    model = model.ok()
+    predict, reply = timed(lambda: daemon.post("/v1/models/bench/predict", data.test), repeats)
+    accuracy = float(np.mean(np.array(reply.ok()["predictions"]) == data.y_test))
+    peak = daemon.memory("VmHWM")
+    daemon.delete("/v1/models/bench").ok(204)
+    if stored:
+        daemon.delete("/v1/datasets/bench").ok(204)
+    return SimpleNamespace(fit=fit, predict=predict, accuracy=accuracy, peak=peak, model=model)
+
+
+def megabytes(count):
+    return f"{count / 1e6:.0f} MB"
+
+
+def row(*cells):
+    """One line of a Markdown table, with floats to three figures."""
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def header(*cells):
+    row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def at_least(what, figure, target):
+    """Prints a figure beside its target, and returns a list of what was missed."""
+    line = f"{what}: {figure:.3g}, against a target of {target:g}"
+    print(line, flush=True)
+    return [] if figure >= target else [line]

@@ -1,0 +1,55 @@
+"""Times one estimator in a peer's own environment, and prints the figures as JSON.
+
+The request names the peer, the data file, the estimator and its options. With `grid` it times
+GridSearchCV over the folds "row mod 5" instead, and `accuracy` is the best mean score.
+"""
+
+import importlib
+import json
+import os
+import resource
+import statistics
+import sys
+import time
+import warnings
+
+import numpy as np
+
+
+def main(request):
+    warnings.simplefilter("ignore")
+    data = dict(np.load(request["data"]))
+    if request["peer"] == "onedal":
+        from sklearnex import patch_sklearn
+
+        patch_sklearn(verbose=False)
+        data["X"], data["X_test"] = data["X"].astype(np.float32), data["X_test"].astype(np.float32)
+
+    module, _, name = request["estimator"].rpartition(".")
+    fits, predictions = [], []
+    for _ in range(request["repeats"]):
+        model = getattr(importlib.import_module(f"sklearn.{module}"), name)(**request["options"])
+        if "grid" in request:
+            from sklearn.model_selection import GridSearchCV, PredefinedSplit
+
+            folds = PredefinedSplit(np.arange(len(data["y"])) % 5)
+            model = GridSearchCV(model, request["grid"], cv=folds,
+                                 n_jobs=len(os.sched_getaffinity(0)))
+        start = time.perf_counter()
+        model.fit(data["X"], data["y"])
+        fitted = time.perf_counter()
+        predicted = model.predict(data["X_test"])
+        predictions.append(time.perf_counter() - fitted)
+        fits.append(fitted - start)
+
+    accuracy = model.best_score_ if "grid" in request else np.mean(predicted == data["y_test"])
+    print(json.dumps({
+        "fit": statistics.median(fits),
+        "predict": statistics.median(predictions),
+        "accuracy": float(accuracy),
+        "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+    }))
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))
