@@ -38,8 +38,8 @@ typedef enum {
 typedef struct {
     hg_layout layout;
     hg_link link;
-    double link_scale;
-    bool scale_free; /* scaling changes nothing or would be wrong, so scaler=auto is none */
+    double link_scale; /* multiplies the margins under HG_LINK_SOFTMAX and HG_LINK_SIGMOIDS */
+    bool scale_free;   /* scaling changes nothing or would be wrong, so scaler=auto is none */
 } hg_behaviour;
 
 static inline size_t hg_pair_count(int32_t n_classes) {
@@ -176,6 +176,9 @@ typedef struct hg_algorithm {
     const char *summary;
     const hg_option *const *options; /* groups, ended by NULL */
     bool fills_held_out;             /* `fit` can do so faster than five more fits would */
+    /* class_weight=balanced evens out sample weight, not rows; scikit-learn differs by estimator.
+     */
+    bool balances_weight;
 
     hg_behaviour (*behaviour)(const hg_params *params, int32_t n_classes);
     hg_cost (*estimate)(const hg_params *params, hg_shape shape);

@@ -27,7 +27,7 @@ static const hg_option common_options[] = {
     {0},
 };
 
-static void add_group(hg_params *params, const hg_option *group) {
+void hg_params_add_group(hg_params *params, const hg_option *group) {
     for (const hg_option *option = group; option->name; option++) {
         /* An earlier group overrides a shared one, to give an option another default. */
         if (hg_params_find(params, option->name) < 0) {
@@ -41,9 +41,9 @@ static void add_group(hg_params *params, const hg_option *group) {
 hg_params hg_params_default(const hg_algorithm *algorithm) {
     hg_params params = {.algorithm = algorithm};
     for (const hg_option *const *group = algorithm->options; *group; group++) {
-        add_group(&params, *group);
+        hg_params_add_group(&params, *group);
     }
-    add_group(&params, common_options);
+    hg_params_add_group(&params, common_options);
     return params;
 }
 
@@ -56,7 +56,7 @@ int hg_params_find(const hg_params *params, const char *name) {
     return -1;
 }
 
-static int find_word(const hg_option *option, const char *word) {
+int hg_option_word(const hg_option *option, const char *word) {
     for (int i = 0; option->words && option->words[i]; i++) {
         if (strcmp(option->words[i], word) == 0) {
             return i;
@@ -138,7 +138,7 @@ bool hg_option_accept(const hg_ctx *ctx, const hg_option *option, hg_value *valu
     if (value->type == HG_INTEGER || value->type == HG_REAL) {
         accepted = accept_number(option, value);
     } else if (value->type == HG_WORD) {
-        int word = find_word(option, value->word);
+        int word = hg_option_word(option, value->word);
         accepted = word >= 0;
         value->word = accepted ? option->words[word] : value->word;
     }
@@ -193,7 +193,7 @@ bool hg_param_given(const hg_params *params, const char *name) {
 int hg_param_choice(const hg_params *params, const char *name) {
     int at = hg_params_find(params, name);
     return at >= 0 && params->values[at].type == HG_WORD
-               ? find_word(params->options[at], params->values[at].word)
+               ? hg_option_word(params->options[at], params->values[at].word)
                : -1;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/base/tensors.h"
 
-/* Bits, because an option may take several types: gamma is a number or a word. */
+/* Bits, because an option may take several types: gamma is a number or a word. Files store them. */
 typedef enum {
     HG_NULL = 1,
     HG_BOOLEAN = 2,
@@ -65,6 +65,8 @@ typedef struct {
 
 /* The algorithm's options at their defaults, then random_state, class_weight and scaler. */
 hg_params hg_params_default(const struct hg_algorithm *algorithm);
+/* Appends a group's options at their defaults, but for those that are there already. */
+void hg_params_add_group(hg_params *params, const hg_option *group);
 /* The option's position, or -1. */
 int hg_params_find(const hg_params *params, const char *name);
 /* Sets a user's choice, or fails with a message that says what the option takes. */
@@ -81,6 +83,8 @@ bool hg_param_given(const hg_params *params, const char *name);
 /* The position of the value among the option's words, or -1. */
 int hg_param_choice(const hg_params *params, const char *name);
 
+/* The position of a word among the option's, or -1. */
+int hg_option_word(const hg_option *option, const char *word);
 bool hg_value_equal(hg_value a, hg_value b);
 /* Checks `value` against the option, and settles its type and which copy of a word it holds. */
 bool hg_option_accept(const hg_ctx *ctx, const hg_option *option, hg_value *value);

@@ -10,6 +10,7 @@
 #include <time.h>
 
 enum { MAX_WARNINGS = 100 };
+enum { FATE_OPEN, FATE_CANCELLED, FATE_COMMITTED };
 
 /* Progress is fixed-point, so that threads can add to it without a lock. */
 static const double PROGRESS_UNIT = 0x1p48;
@@ -52,6 +53,41 @@ bool hg_fail_at(const hg_ctx *ctx, hg_code code, hg_place place, const char *for
     va_start(values, format);
     fail(ctx, code, place, format, values);
     va_end(values);
+    return false;
+}
+
+static hg_task *root_task(const hg_ctx *ctx) {
+    hg_task *task = ctx->task;
+    while (task->parent) {
+        task = task->parent;
+    }
+    return task;
+}
+
+static bool settle(const hg_ctx *ctx, int fate) {
+    int found = FATE_OPEN;
+    return atomic_compare_exchange_strong(&root_task(ctx)->fate, &found, fate) || found == fate;
+}
+
+bool hg_cancel(const hg_ctx *ctx, hg_code code, const char *format, ...) {
+    if (!settle(ctx, FATE_CANCELLED)) {
+        return false;
+    }
+    va_list values;
+    va_start(values, format);
+    fail(ctx, code, (hg_place){0}, format, values);
+    va_end(values);
+    return true;
+}
+
+bool hg_commit(const hg_ctx *ctx) {
+    if (hg_ok(ctx) && settle(ctx, FATE_COMMITTED)) {
+        return true;
+    }
+    /* A cancel that won the race is about to say why. */
+    while (hg_ok(ctx)) {
+        sched_yield();
+    }
     return false;
 }
 
@@ -103,14 +139,6 @@ hg_ctx hg_attempt(const hg_ctx *ctx, hg_task *task) {
     hg_ctx attempt = *ctx;
     attempt.task = task;
     return attempt;
-}
-
-static hg_task *root_task(const hg_ctx *ctx) {
-    hg_task *task = ctx->task;
-    while (task->parent) {
-        task = task->parent;
-    }
-    return task;
 }
 
 void hg_advance(const hg_ctx *ctx, double fraction) {

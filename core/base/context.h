@@ -19,6 +19,7 @@ typedef struct hg_task {
     atomic_bool failing;    /* claimed by the first failure, which then writes `error` */
     atomic_bool failed;     /* `error` is complete and never changes again */
     hg_error error;
+    atomic_int fate; /* settles the race between hg_cancel() and hg_commit() */
     _Atomic uint64_t progress;
     _Atomic(const char *) stage;
 } hg_task;
@@ -61,6 +62,11 @@ bool hg_fail(const hg_ctx *ctx, hg_code code, const char *format, ...) HG_PRINTF
 bool hg_fail_at(const hg_ctx *ctx, hg_code code, hg_place place, const char *format, ...)
     HG_PRINTF(4);
 bool hg_fail_with(const hg_ctx *ctx, const hg_error *error);
+
+/* Fails the task from outside, unless it has committed. Returns whether it was in time. */
+bool hg_cancel(const hg_ctx *ctx, hg_code code, const char *format, ...) HG_PRINTF(3);
+/* Call before a lasting change, so that no client is told "cancelled" of work that was kept. */
+bool hg_commit(const hg_ctx *ctx);
 
 /* The task's own failure, or NULL. */
 const hg_error *hg_task_error(const hg_task *task);

@@ -31,6 +31,7 @@
     X(DATASET_NOT_FOUND, "dataset_not_found")                                                      \
     X(JOB_NOT_FOUND, "job_not_found")                                                              \
     X(METHOD_NOT_ALLOWED, "method_not_allowed")                                                    \
+    X(UPLOAD_TIMEOUT, "upload_timeout")                                                            \
     X(NOT_SUPPORTED, "not_supported")                                                              \
     X(CANCELLED, "cancelled")                                                                      \
     X(BODY_TOO_LARGE, "body_too_large")                                                            \

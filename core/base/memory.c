@@ -131,6 +131,15 @@ void *hg_memdup(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t cou
     return copy;
 }
 
+void *hg_gather(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t size,
+                const uint32_t *picks, size_t count) {
+    char *copy = hg_alloc_raw(ctx, arena, count, size);
+    for (size_t i = 0; copy && i < count; i++) {
+        memcpy(copy + i * size, (const char *)from + picks[i] * size, size);
+    }
+    return copy;
+}
+
 char *hg_strndup(const hg_ctx *ctx, hg_arena *arena, const char *text, size_t length) {
     char *copy = HG_NEW(ctx, arena, char, length + 1);
     if (copy && length) {

@@ -29,6 +29,9 @@ void *hg_alloc_raw(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size
 #define HG_NEW_RAW(ctx, arena, type, count) ((type *)hg_alloc_raw(ctx, arena, count, sizeof(type)))
 
 void *hg_memdup(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t count, size_t size);
+/* A copy of the chosen elements of an array. */
+void *hg_gather(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t size,
+                const uint32_t *picks, size_t count);
 char *hg_strndup(const hg_ctx *ctx, hg_arena *arena, const char *text, size_t length);
 char *hg_strdup(const hg_ctx *ctx, hg_arena *arena, const char *text);
 char *hg_sprintf(const hg_ctx *ctx, hg_arena *arena, const char *format, ...) HG_PRINTF(3);

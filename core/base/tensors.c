@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+void hg_tensors_free(hg_tensors *tensors) {
+    tensors->first = tensors->last = NULL;
+    hg_arena_free(&tensors->arena);
+}
+
 size_t hg_dtype_size(hg_dtype dtype) {
     static const size_t sizes[] = {
         [HG_U8] = 1, [HG_I32] = 4, [HG_U32] = 4, [HG_U64] = 8, [HG_F32] = 4, [HG_F64] = 8};

@@ -21,10 +21,13 @@ typedef struct hg_tensor {
 
 /* In the order added. All zeros is empty. Add to it from one thread at a time. */
 typedef struct {
-    hg_arena arena; /* owns the tensors; hg_arena_free() ends them */
+    hg_arena arena; /* owns the tensors */
     hg_tensor *first;
     hg_tensor *last;
 } hg_tensors;
+
+void hg_tensors_free(hg_tensors *tensors);
+#define HG_SCRATCH_TENSORS(name) __attribute__((cleanup(hg_tensors_free))) hg_tensors name = {0}
 
 size_t hg_dtype_size(hg_dtype dtype);
 

@@ -4,8 +4,8 @@
  * it is opened from `tensors`, which are also what is stored. */
 #pragma once
 
-#include "core/algorithm/algorithm.h"
-#include "core/data/pipeline.h"
+#include "core/model/classifier.h"
+#include "core/model/training.h"
 
 enum { HG_NAME_SIZE = 129 };
 
@@ -17,14 +17,11 @@ typedef struct hg_model {
     char name[HG_NAME_SIZE];
     uint64_t version;
 
-    hg_params params;
-    hg_behaviour behaviour;
     hg_schema schema;
     hg_classes classes;
     const hg_pipeline *pipeline;
-    hg_fitted fitted;
-    const double *sigmoids;      /* Platt's slope and offset for each raw score, or NULL */
-    const double *class_weights; /* the total sample weight of each class at fit */
+    hg_classifier classifier;
+    const double *class_totals; /* the total sample weight of each class at fit */
 
     size_t n_samples;
     bool converged;
@@ -33,10 +30,8 @@ typedef struct hg_model {
     hg_warnings warnings;
 } hg_model;
 
-/* Fits the chosen rows (NULL: all), which hold every class. The model keeps the warnings that are
- * in the context by the time it is done. */
-hg_model *hg_model_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_t *rows,
-                       size_t count, const hg_params *params);
+/* The model keeps the warnings that are in the context by the time it is done. */
+hg_model *hg_model_fit(const hg_ctx *ctx, const hg_selection *selection, const hg_params *params);
 /* Trusts nothing in `tensors`, and takes them over even when it fails. */
 hg_model *hg_model_open(const hg_ctx *ctx, hg_tensors *tensors);
 
@@ -47,15 +42,8 @@ void hg_model_release(hg_model *model);
 bool hg_model_add_note(const hg_ctx *ctx, hg_model *model, const char *name, const char *text);
 const char *hg_model_note(const hg_model *model, const char *name);
 
-bool hg_model_has_probabilities(const hg_model *model);
-
-/* Answers for each row of a frame. Leave NULL what is not wanted. */
-typedef struct {
-    int32_t *classes;
-    double *scores;        /* one a row for two classes, else one for each class */
-    double *raw;           /* hg_raw_width() a row */
-    double *probabilities; /* one for each class */
-} hg_answers;
-
+/* Roughly, seconds of one thread to answer for this many rows. */
+double hg_model_seconds(const hg_model *model, size_t rows, bool probabilities);
+/* Fails with HG_E_NOT_SUPPORTED if asked for probabilities that it does not have. */
 bool hg_model_predict(const hg_ctx *ctx, const hg_model *model, const hg_matrix *frame,
                       const hg_answers *answers);

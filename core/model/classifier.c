@@ -1,0 +1,81 @@
+#include "core/model/classifier.h"
+
+#include "core/base/parallel.h"
+#include "core/model/calibration.h"
+
+#include <math.h>
+
+/* Blocks are large enough to reuse a model's data from the cache, and hold few scores at once. */
+enum { BLOCK_ROWS = 512, BLOCK_VALUES = 1 << 20 };
+
+bool hg_wants_calibration(const hg_params *params, int32_t n_classes) {
+    return params->algorithm->behaviour(params, n_classes).link == HG_LINK_PLATT &&
+           hg_param_true(params, "probability");
+}
+
+bool hg_classifier_fit(const hg_ctx *ctx, const hg_problem *problem, bool calibrate, hg_fit *fit) {
+    fit->converged = true;
+    if (calibrate && hg_wants_calibration(&fit->params, problem->n_classes)) {
+        return hg_fit_calibrated(ctx, problem, fit);
+    }
+    return fit->params.algorithm->fit(ctx, problem, fit);
+}
+
+static bool open_sigmoids(const hg_ctx *ctx, const hg_tensors *tensors, hg_decider *decider) {
+    size_t width = hg_decider_width(decider);
+    const hg_sigmoid *sigmoids = hg_tensors_data(ctx, tensors, HG_SIGMOIDS, HG_F64, width, 2);
+    for (size_t i = 0; sigmoids && i < width; i++) {
+        hg_tensors_check(ctx, isfinite(sigmoids[i].slope) && isfinite(sigmoids[i].offset),
+                         HG_SIGMOIDS);
+    }
+    decider->sigmoids = sigmoids;
+    return hg_ok(ctx);
+}
+
+bool hg_classifier_open(const hg_ctx *ctx, hg_tensors *tensors, const hg_params *params,
+                        size_t n_features, int32_t n_classes, hg_classifier *out) {
+    *out = (hg_classifier){
+        .params = *params,
+        .fitted = {.params = &out->params, .n_features = n_features, .n_classes = n_classes},
+        .decider = hg_decider_for(params, n_classes)};
+    return params->algorithm->open(ctx, &tensors->arena, tensors, &out->fitted) &&
+           (!hg_tensors_find(tensors, HG_SIGMOIDS) || open_sigmoids(ctx, tensors, &out->decider));
+}
+
+typedef struct {
+    const hg_classifier *classifier;
+    const hg_pipeline *pipeline;
+    const hg_matrix *rows;
+    const hg_answers *answers;
+    size_t block_rows;
+} batch;
+
+static void answer_block(const hg_ctx *ctx, void *arg, size_t block, int worker) {
+    (void)worker;
+    const batch *job = arg;
+    const hg_classifier *classifier = job->classifier;
+    size_t first = block * job->block_rows;
+    size_t count = hg_min(job->block_rows, job->rows->rows - first);
+    hg_matrix slice = hg_matrix_slice(job->rows, first, count);
+    hg_matrix x = slice;
+    hg_ctx silent = hg_part(ctx, 0);
+    HG_SCRATCH(scratch);
+    double *raw = HG_NEW(ctx, &scratch, double, count *hg_decider_width(&classifier->decider));
+    if (raw &&
+        (!job->pipeline ||
+         hg_pipeline_apply(&silent, &scratch, job->pipeline, &slice, NULL, count, &x)) &&
+        classifier->params.algorithm->score(&silent, &classifier->fitted, &x, raw)) {
+        hg_decide(ctx, &classifier->decider, raw, first, count, job->answers);
+        hg_advance(ctx, 1);
+    }
+}
+
+bool hg_classifier_answer(const hg_ctx *ctx, const hg_classifier *classifier,
+                          const hg_pipeline *pipeline, const hg_matrix *rows,
+                          const hg_answers *answers) {
+    size_t most =
+        hg_min(BLOCK_ROWS, hg_ceil_div(BLOCK_VALUES, hg_decider_width(&classifier->decider)));
+    size_t blocks = hg_ceil_div(rows->rows, most);
+    batch job = {classifier, pipeline, rows, answers, most};
+    return hg_parallel_for(ctx, blocks, answer_block, &job);
+}

@@ -1,0 +1,26 @@
+/* A fitted algorithm and the way to read its scores: a model without its pipeline. */
+#pragma once
+
+#include "core/data/pipeline.h"
+#include "core/select/decision.h"
+
+/* It points into itself, so it stays where it was opened. */
+typedef struct {
+    hg_params params;
+    hg_fitted fitted;
+    hg_decider decider;
+} hg_classifier;
+
+/* Whether a fit with these options spends time on Platt's folds. */
+bool hg_wants_calibration(const hg_params *params, int32_t n_classes);
+
+/* Fits the algorithm and, if `calibrate` and the options want it, its sigmoids. */
+bool hg_classifier_fit(const hg_ctx *ctx, const hg_problem *problem, bool calibrate, hg_fit *fit);
+/* Trusts nothing in `tensors`. It lives as long as they and their arena do. */
+bool hg_classifier_open(const hg_ctx *ctx, hg_tensors *tensors, const hg_params *params,
+                        size_t n_features, int32_t n_classes, hg_classifier *out);
+
+/* Works through the rows in blocks, each first put through `pipeline` unless that is NULL. */
+bool hg_classifier_answer(const hg_ctx *ctx, const hg_classifier *classifier,
+                          const hg_pipeline *pipeline, const hg_matrix *rows,
+                          const hg_answers *answers);

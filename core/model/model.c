@@ -1,0 +1,167 @@
+#include "core/model/model.h"
+
+#include "core/model/stored_params.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* The start of the year 10000, past which a date has no RFC 3339 form. */
+static const double LAST_DATE = 253402300800;
+
+static bool save_warnings(const hg_ctx *ctx, hg_tensors *tensors) {
+    HG_SCRATCH(scratch);
+    const hg_warnings *warnings = ctx->warnings ? ctx->warnings : &(hg_warnings){0};
+    const char **texts = HG_NEW(ctx, &scratch, const char *, 2 * warnings->count);
+    size_t count = 0;
+    for (const hg_warning *warning = warnings->first; texts && warning; warning = warning->next) {
+        texts[count++] = warning->code;
+        texts[count++] = warning->detail;
+    }
+    return texts && hg_tensors_add_strings(ctx, tensors, "about.warnings", texts, count);
+}
+
+static bool open_warnings(const hg_ctx *ctx, hg_model *model) {
+    HG_SCRATCH(scratch);
+    size_t count;
+    const char **texts =
+        hg_tensors_strings(ctx, &scratch, &model->tensors, "about.warnings", &count);
+    model->warnings.arena = &model->tensors.arena;
+    hg_ctx keeping = *ctx;
+    keeping.warnings = &model->warnings;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        hg_warn(&keeping, texts[i], "%s", texts[i + 1]);
+    }
+    return hg_ok(ctx);
+}
+
+static void warn_unconverged(const hg_ctx *ctx, const hg_params *params) {
+    bool unscaled = hg_param_is(params, "scaler", "none");
+    hg_warn(ctx, "not_converged",
+            "The solver stopped before it reached tol, within max_iter = %.0f. The model is usable "
+            "but may be poor. %s",
+            hg_param_number(params, "max_iter"),
+            unscaled ? "Scaling the features usually cures this: set scaler=standard (maxabs for "
+                       "sparse data). Or raise max_iter."
+                     : "Raise max_iter, or regularise more.");
+}
+
+/* The training matrix is gone again before the model is opened, to keep the peak low. */
+static bool learn(const hg_ctx *ctx, const hg_selection *selection, hg_fit *fit) {
+    HG_SCRATCH(scratch);
+    hg_training training;
+    hg_resolve_scaler(&fit->params, selection->samples);
+    hg_set_stage(ctx, "preparing");
+    const double *totals = hg_class_totals(ctx, &scratch, selection);
+    if (!totals ||
+        !hg_training_prepare(ctx, &scratch, selection, &fit->params, fit->tensors, &training)) {
+        return false;
+    }
+    hg_set_stage(ctx, "fitting");
+    return hg_classifier_fit(ctx, &training.problem, true, fit) &&
+           hg_tensors_copy(ctx, fit->tensors, "about.class_totals", HG_F64,
+                           (size_t)training.problem.n_classes, 1, totals);
+}
+
+hg_model *hg_model_fit(const hg_ctx *ctx, const hg_selection *selection, const hg_params *params) {
+    double start = hg_now();
+    HG_SCRATCH_TENSORS(tensors);
+    hg_fit fit = {.params = *params, .tensors = &tensors};
+    if (!learn(ctx, selection, &fit)) {
+        return NULL;
+    }
+    if (!fit.converged) {
+        warn_unconverged(ctx, &fit.params);
+    }
+    bool saved =
+        hg_params_save(ctx, &fit.params, &tensors) &&
+        hg_schema_save(ctx, &selection->samples->schema, &tensors) &&
+        hg_classes_save(ctx, &selection->samples->classes, &tensors) &&
+        save_warnings(ctx, &tensors) &&
+        hg_tensors_add_number(ctx, &tensors, "about.n_samples", (double)selection->count) &&
+        hg_tensors_add_number(ctx, &tensors, "about.converged", fit.converged) &&
+        hg_tensors_add_number(ctx, &tensors, "about.created", (double)time(NULL)) &&
+        hg_tensors_add_number(ctx, &tensors, "about.fit_seconds", hg_now() - start);
+    return saved ? hg_model_open(ctx, &tensors) : NULL;
+}
+
+static bool open_parts(const hg_ctx *ctx, hg_model *model) {
+    hg_tensors *tensors = &model->tensors;
+    hg_params params;
+    if (!hg_params_open(ctx, tensors, &params) ||
+        !hg_schema_open(ctx, &tensors->arena, tensors, &model->schema) ||
+        !hg_classes_open(ctx, &tensors->arena, tensors, &model->classes) ||
+        !hg_tensors_check(ctx, model->classes.count >= 2, "classes")) {
+        return false;
+    }
+    model->class_totals = hg_tensors_data(ctx, tensors, "about.class_totals", HG_F64,
+                                          (size_t)model->classes.count, 1);
+    model->n_samples = (size_t)hg_tensors_number(ctx, tensors, "about.n_samples", 0, INT32_MAX);
+    model->converged = hg_tensors_number(ctx, tensors, "about.converged", 0, 1) != 0;
+    model->created = hg_tensors_number(ctx, tensors, "about.created", 0, LAST_DATE);
+    model->fit_seconds = hg_tensors_number(ctx, tensors, "about.fit_seconds", 0, LAST_DATE);
+    model->pipeline = hg_pipeline_open(ctx, &tensors->arena, &model->schema, tensors);
+    return open_warnings(ctx, model) &&
+           hg_classifier_open(ctx, tensors, &params, hg_pipeline_width(model->pipeline),
+                              model->classes.count, &model->classifier);
+}
+
+hg_model *hg_model_open(const hg_ctx *ctx, hg_tensors *tensors) {
+    hg_model *model = HG_NEW(ctx, &tensors->arena, hg_model, 1);
+    if (!model) {
+        hg_tensors_free(tensors);
+        return NULL;
+    }
+    model->references = 1;
+    model->tensors = *tensors;
+    *tensors = (hg_tensors){0};
+    if (!open_parts(ctx, model)) {
+        hg_model_release(model);
+        return NULL;
+    }
+    return model;
+}
+
+hg_model *hg_model_retain(hg_model *model) {
+    atomic_fetch_add(&model->references, 1);
+    return model;
+}
+
+void hg_model_release(hg_model *model) {
+    if (model && atomic_fetch_sub(&model->references, 1) == 1) {
+        hg_tensors_free(&model->tensors);
+    }
+}
+
+bool hg_model_add_note(const hg_ctx *ctx, hg_model *model, const char *name, const char *text) {
+    char tensor_name[HG_PLACE_SIZE];
+    snprintf(tensor_name, sizeof tensor_name, "note.%s", name);
+    return hg_tensors_add_strings(ctx, &model->tensors, tensor_name, &text, 1);
+}
+
+const char *hg_model_note(const hg_model *model, const char *name) {
+    char tensor_name[HG_PLACE_SIZE];
+    snprintf(tensor_name, sizeof tensor_name, "note.%s", name);
+    const hg_tensor *note = hg_tensors_find(&model->tensors, tensor_name);
+    bool is_text =
+        note && note->dtype == HG_U8 && memchr(note->data, '\0', note->rows * note->cols);
+    return is_text ? note->data : NULL;
+}
+
+double hg_model_seconds(const hg_model *model, size_t rows, bool probabilities) {
+    double per_score = probabilities ? 100 : 2;
+    double nanoseconds = model->classifier.fitted.row_cost +
+                         per_score * (double)hg_decider_width(&model->classifier.decider);
+    return nanoseconds * 1e-9 * (double)rows;
+}
+
+bool hg_model_predict(const hg_ctx *ctx, const hg_model *model, const hg_matrix *frame,
+                      const hg_answers *answers) {
+    if (answers->probabilities && !hg_gives_probabilities(&model->classifier.decider)) {
+        return hg_fail(ctx, HG_E_NOT_SUPPORTED,
+                       "%s was fitted with probability=false, so it has no probabilities. Fit it "
+                       "again with probability=true, or use its scores.",
+                       model->name);
+    }
+    return hg_classifier_answer(ctx, &model->classifier, model->pipeline, frame, answers);
+}

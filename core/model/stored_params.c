@@ -1,0 +1,101 @@
+#include "core/model/stored_params.h"
+
+#include "core/model/algorithms.h"
+
+/* Only class_weight takes weights, so one list of them is enough. */
+static bool save_weights(const hg_ctx *ctx, hg_value value, hg_tensors *tensors) {
+    HG_SCRATCH(scratch);
+    const char **labels = HG_NEW(ctx, &scratch, const char *, value.n_weights);
+    double *weights = hg_tensors_add(ctx, tensors, "options.weights", HG_F64, value.n_weights, 1);
+    for (size_t i = 0; labels && weights && i < value.n_weights; i++) {
+        labels[i] = value.weights[i].label;
+        weights[i] = value.weights[i].weight;
+    }
+    return hg_ok(ctx) &&
+           hg_tensors_add_strings(ctx, tensors, "options.weight_labels", labels, value.n_weights);
+}
+
+bool hg_params_save(const hg_ctx *ctx, const hg_params *params, hg_tensors *tensors) {
+    const char *names[HG_MAX_OPTIONS];
+    const char *words[HG_MAX_OPTIONS];
+    uint8_t types[HG_MAX_OPTIONS];
+    double numbers[HG_MAX_OPTIONS];
+    for (size_t i = 0; i < params->count; i++) {
+        hg_value value = params->values[i];
+        names[i] = params->options[i]->name;
+        words[i] = value.type == HG_WORD ? value.word : "";
+        types[i] = (uint8_t)value.type;
+        numbers[i] = value.number;
+        if (value.type == HG_WEIGHTS && !save_weights(ctx, value, tensors)) {
+            return false;
+        }
+    }
+    return hg_tensors_add_strings(ctx, tensors, "options.algorithm", &params->algorithm->name, 1) &&
+           hg_tensors_add_strings(ctx, tensors, "options.names", names, params->count) &&
+           hg_tensors_copy(ctx, tensors, "options.types", HG_U8, params->count, 1, types) &&
+           hg_tensors_copy(ctx, tensors, "options.numbers", HG_F64, params->count, 1, numbers) &&
+           hg_tensors_add_strings(ctx, tensors, "options.words", words, params->count);
+}
+
+static bool open_weights(const hg_ctx *ctx, hg_tensors *tensors, hg_value *value) {
+    const char **labels = hg_tensors_strings(ctx, &tensors->arena, tensors, "options.weight_labels",
+                                             &value->n_weights);
+    const double *numbers =
+        hg_tensors_data(ctx, tensors, "options.weights", HG_F64, value->n_weights, 1);
+    hg_label_weight *weights = HG_NEW(ctx, &tensors->arena, hg_label_weight, value->n_weights);
+    for (size_t i = 0; hg_ok(ctx) && i < value->n_weights; i++) {
+        weights[i] = (hg_label_weight){labels[i], numbers[i]};
+    }
+    value->weights = weights;
+    return hg_ok(ctx);
+}
+
+static bool restore(const hg_ctx *ctx, hg_params *params, const char *name, hg_value value) {
+    hg_task task;
+    hg_ctx attempt = hg_attempt(ctx, &task);
+    if (hg_params_set(&attempt, params, name, value) || !hg_task_error(&task)) {
+        return hg_ok(ctx);
+    }
+    return hg_fail(
+        ctx, HG_E_INVALID_MODEL_FILE,
+        "The file has an option that this version cannot use, and may come from a later one: %s",
+        task.error.detail);
+}
+
+bool hg_params_open(const hg_ctx *ctx, hg_tensors *tensors, hg_params *out) {
+    HG_SCRATCH(scratch);
+    size_t n_algorithms;
+    size_t count;
+    size_t n_words;
+    const char **algorithm =
+        hg_tensors_strings(ctx, &scratch, tensors, "options.algorithm", &n_algorithms);
+    const char **names = hg_tensors_strings(ctx, &scratch, tensors, "options.names", &count);
+    const char **words = hg_tensors_strings(ctx, &scratch, tensors, "options.words", &n_words);
+    const uint8_t *types = hg_tensors_data(ctx, tensors, "options.types", HG_U8, count, 1);
+    const double *numbers = hg_tensors_data(ctx, tensors, "options.numbers", HG_F64, count, 1);
+    if (!hg_ok(ctx) ||
+        !hg_tensors_check(ctx, n_algorithms == 1 && n_words == count && count <= HG_MAX_OPTIONS,
+                          "options.names")) {
+        return false;
+    }
+    if (!hg_algorithm_named(*algorithm)) {
+        return hg_fail(
+            ctx, HG_E_INVALID_MODEL_FILE,
+            "The file holds a \"%.80s\" model, which this version does not have. Upgrade hinged.",
+            *algorithm);
+    }
+    *out = hg_params_default(hg_algorithm_named(*algorithm));
+    for (size_t i = 0; i < count; i++) {
+        hg_value value = {.type = types[i], .number = numbers[i], .word = words[i]};
+        bool numeric = value.type == HG_INTEGER || value.type == HG_REAL;
+        bool sound =
+            __builtin_popcount(types[i]) == 1 &&
+            (numeric || value.number == 0 || (value.type == HG_BOOLEAN && value.number == 1));
+        if (!hg_tensors_check(ctx, sound, "options.types") ||
+            (value.type == HG_WEIGHTS && !open_weights(ctx, tensors, &value)) ||
+            !restore(ctx, out, names[i], value)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,247 @@
+#include "core/model/training.h"
+
+#include "core/base/parallel.h"
+#include "core/model/algorithms.h"
+#include "core/model/calibration.h"
+#include "core/model/classifier.h"
+
+#include <math.h>
+
+static const double SLOW_SECONDS = 100;
+
+double *hg_class_totals(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection) {
+    const hg_samples *samples = selection->samples;
+    double *totals = HG_NEW(ctx, arena, double, (size_t)samples->classes.count);
+    for (size_t i = 0; totals && i < selection->count; i++) {
+        size_t row = hg_selected_row(selection, i);
+        totals[samples->y[row]] += samples->weights[row];
+    }
+    return totals;
+}
+
+void hg_resolve_scaler(hg_params *params, const hg_samples *samples) {
+    if (hg_param_is(params, "scaler", "auto")) {
+        bool unscaled = samples->schema.sparse_input ||
+                        params->algorithm->behaviour(params, samples->classes.count).scale_free;
+        hg_params_resolve(params, "scaler",
+                          (hg_value)HG_VALUE_WORD(unscaled ? "none" : "standard"));
+    }
+}
+
+static hg_scaler chosen_scaler(const hg_params *params) {
+    static const char *const names[] = {[HG_SCALER_STANDARD] = "standard",
+                                        [HG_SCALER_MINMAX] = "minmax",
+                                        [HG_SCALER_MAXABS] = "maxabs"};
+    hg_scaler scaler = 0;
+    while (scaler < HG_SCALER_NONE && !hg_param_is(params, "scaler", names[scaler])) {
+        scaler++;
+    }
+    return scaler;
+}
+
+/* The factors that an object gives, and 1 for the classes that it leaves out. */
+static double *listed_factors(const hg_ctx *ctx, hg_arena *arena, hg_value listed,
+                              const hg_classes *classes) {
+    double *factors = HG_NEW(ctx, arena, double, (size_t)classes->count);
+    for (int32_t label = 0; factors && label < classes->count; label++) {
+        factors[label] = 1;
+    }
+    for (size_t i = 0; factors && i < listed.n_weights; i++) {
+        int32_t label = hg_classes_find(classes, listed.weights[i].label);
+        if (label >= 0) {
+            factors[label] = listed.weights[i].weight;
+        } else if (listed.weights[i].weight > 0) {
+            hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = "class_weight"},
+                       "class_weight names \"%.80s\", but no row has that label. Key it by the "
+                       "labels as they are written, such as \"%.80s\" and \"%.80s\".",
+                       listed.weights[i].label, classes->text[0], classes->text[1]);
+            return NULL;
+        }
+    }
+    return factors;
+}
+
+static double *class_factors(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                             const hg_params *params) {
+    const hg_classes *classes = &selection->samples->classes;
+    if (!hg_param_is(params, "class_weight", "balanced")) {
+        return listed_factors(ctx, arena, hg_param(params, "class_weight"), classes);
+    }
+    double *factors = HG_NEW(ctx, arena, double, (size_t)classes->count);
+    double total = 0;
+    for (size_t i = 0; factors && i < selection->count; i++) {
+        size_t row = hg_selected_row(selection, i);
+        double weight = params->algorithm->balances_weight ? selection->samples->weights[row] : 1;
+        factors[selection->samples->y[row]] += weight;
+        total += weight;
+    }
+    for (int32_t label = 0; factors && label < classes->count; label++) {
+        factors[label] = total / (classes->count * factors[label]);
+    }
+    return factors;
+}
+
+/* The selected entries of an array, or the array itself if all are selected or it is NULL. */
+static const void *pick(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                        const void *values, size_t size) {
+    return values && selection->rows
+               ? hg_gather(ctx, arena, values, size, selection->rows, selection->count)
+               : values;
+}
+
+hg_outcome hg_selection_truth(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                              int32_t positive) {
+    const hg_samples *samples = selection->samples;
+    return (hg_outcome){
+        .count = selection->count,
+        .n_classes = samples->classes.count,
+        .positive = positive,
+        .y = pick(ctx, arena, selection, samples->y, sizeof *samples->y),
+        .weights = pick(ctx, arena, selection, samples->weights, sizeof *samples->weights)};
+}
+
+bool hg_drop_weightless_classes(const hg_ctx *ctx, hg_arena *arena, const hg_params *params,
+                                hg_samples *samples) {
+    const double *factors =
+        listed_factors(ctx, arena, hg_param(params, "class_weight"), &samples->classes);
+    int32_t *renumbered = HG_NEW(ctx, arena, int32_t, (size_t)samples->classes.count);
+    const char **text = HG_NEW(ctx, arena, const char *, (size_t)samples->classes.count);
+    if (!factors || !hg_ok(ctx)) {
+        return false;
+    }
+    int32_t n_kept = 0;
+    for (int32_t label = 0; label < samples->classes.count; label++) {
+        renumbered[label] = n_kept;
+        text[n_kept] = samples->classes.text[label];
+        n_kept += factors[label] > 0;
+    }
+    if (n_kept == samples->classes.count) {
+        return true;
+    }
+    if (n_kept < 2) {
+        return hg_fail_at(
+            ctx, HG_E_INVALID_OPTION, (hg_place){.option = "class_weight"},
+            "class_weight leaves fewer than two classes with a weight above 0. Raise one.");
+    }
+    uint32_t *rows = HG_NEW(ctx, arena, uint32_t, samples->frame.rows);
+    int32_t *y = HG_NEW(ctx, arena, int32_t, samples->frame.rows);
+    hg_selection kept = {samples, rows, 0};
+    for (size_t row = 0; rows && y && row < samples->frame.rows; row++) {
+        rows[kept.count] = (uint32_t)row;
+        y[kept.count] = renumbered[samples->y[row]];
+        kept.count += factors[samples->y[row]] > 0;
+    }
+    samples->classes = (hg_classes){.type = samples->classes.type, .count = n_kept, .text = text};
+    samples->y = y;
+    samples->weights = pick(ctx, arena, &kept, samples->weights, sizeof *samples->weights);
+    samples->rows = pick(ctx, arena, &kept, samples->rows, sizeof *samples->rows);
+    samples->folds = pick(ctx, arena, &kept, samples->folds, sizeof *samples->folds);
+    samples->groups = pick(ctx, arena, &kept, samples->groups, sizeof *samples->groups);
+    hg_matrix whole = samples->frame;
+    return hg_ok(ctx) && hg_matrix_gather(ctx, arena, &whole, rows, kept.count, &samples->frame);
+}
+
+hg_shape hg_expected_shape(const hg_ctx *ctx, const hg_samples *samples, size_t count) {
+    const hg_schema *schema = &samples->schema;
+    size_t cols = schema->n_features;
+    for (size_t j = 0; schema->features && j < schema->n_features; j++) {
+        cols += schema->features[j].n_categories > 1 ? schema->features[j].n_categories - 1 : 0;
+    }
+    size_t stored = hg_ceil_div(hg_matrix_stored(&samples->frame), samples->frame.rows) * count;
+    return (hg_shape){count, cols, stored, samples->classes.count, hg_threads(ctx)};
+}
+
+bool hg_check_fit(const hg_ctx *ctx, const hg_samples *samples, const hg_params *params,
+                  hg_shape shape) {
+    HG_SCRATCH(scratch);
+    const double *factors =
+        listed_factors(ctx, &scratch, hg_param(params, "class_weight"), &samples->classes);
+    for (int32_t label = 0; factors && label < samples->classes.count; label++) {
+        if (factors[label] == 0) {
+            return hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = "class_weight"},
+                              "A class weight of 0 takes \"%.80s\" out of the data, so it cannot "
+                              "differ between cells or candidates. Give it beside the data.",
+                              samples->classes.text[label]);
+        }
+    }
+    return factors && (!params->algorithm->check || params->algorithm->check(ctx, params, shape));
+}
+
+hg_cost hg_estimate_fit(const hg_params *params, hg_shape shape, bool calibrate) {
+    hg_cost cost = params->algorithm->estimate(params, shape);
+    double problem_bytes =
+        (double)shape.stored * sizeof(double) + (double)shape.rows * 4 * sizeof(double);
+    cost.bytes += problem_bytes;
+    if (calibrate && hg_wants_calibration(params, shape.n_classes)) {
+        bool shared = params->algorithm->fills_held_out;
+        cost.bytes +=
+            (double)shape.rows * shape.n_classes * sizeof(double) + (shared ? 0 : problem_bytes);
+        cost.seconds *= shared ? 3 : HG_CALIBRATION_FOLDS;
+    }
+    return cost;
+}
+
+void hg_warn_if_slow(const hg_ctx *ctx, const hg_params *params, hg_shape shape, double seconds) {
+    if (seconds / shape.threads < SLOW_SECONDS) {
+        return;
+    }
+    HG_SCRATCH_BUFFER(quicker);
+    double own_seconds = params->algorithm->estimate(params, shape).seconds;
+    for (size_t i = 0; hg_algorithm_at(i); i++) {
+        hg_params other = hg_params_default(hg_algorithm_at(i));
+        hg_cost cost = other.algorithm->estimate(&other, shape);
+        if (cost.seconds + cost.row_seconds * (double)shape.rows < own_seconds / 10) {
+            bool maps = hg_params_find(&other, "feature_map") >= 0 && !quicker.size;
+            hg_buffer_printf(
+                ctx, &quicker, "%s%s%s",
+                quicker.size ? ", " : " Much quicker at this size: ", other.algorithm->name,
+                maps ? " (with feature_map=nystroem for a kernel's boundary)" : "");
+        }
+    }
+    hg_warn(ctx, "slow_fit", "%s on %zu rows may take about %.0f minutes.%s%s",
+            params->algorithm->name, shape.rows, ceil(seconds / shape.threads / 60),
+            quicker.size ? quicker.data : "", quicker.size ? "." : "");
+}
+
+static const double *combined_weights(const hg_ctx *ctx, hg_arena *arena,
+                                      const hg_selection *selection, const hg_params *params,
+                                      const hg_problem *problem) {
+    if (hg_param(params, "class_weight").type == HG_NULL) {
+        return problem->sample_weights;
+    }
+    const double *factors = class_factors(ctx, arena, selection, params);
+    double *weights = HG_NEW_RAW(ctx, arena, double, selection->count);
+    for (size_t i = 0; factors && weights && i < selection->count; i++) {
+        weights[i] = problem->sample_weights[i] * factors[problem->y[i]];
+        if (!isnormal(weights[i])) {
+            hg_fail_at(ctx, HG_E_INVALID_WEIGHTS, (hg_place){.option = "class_weight"},
+                       "A sample weight times its class weight is out of a double's range. Use "
+                       "weights nearer to 1.");
+        }
+    }
+    return weights;
+}
+
+bool hg_training_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                         const hg_params *params, hg_tensors *tensors, hg_training *out) {
+    const hg_samples *samples = selection->samples;
+    hg_problem *problem = &out->problem;
+    *problem = (hg_problem){
+        .y = pick(ctx, arena, selection, samples->y, sizeof *samples->y),
+        .n_classes = samples->classes.count,
+        .sample_weights = pick(ctx, arena, selection, samples->weights, sizeof *samples->weights),
+        .rows = pick(ctx, arena, selection, samples->rows, sizeof *samples->rows),
+        .rows_sent = samples->rows_sent,
+        .groups = pick(ctx, arena, selection, samples->groups, sizeof *samples->groups),
+    };
+    bool scale_matters = !params->algorithm->behaviour(params, problem->n_classes).scale_free;
+    hg_ctx silent = hg_part(ctx, 0);
+    if (!hg_ok(ctx) || !hg_pipeline_fit(&silent, samples, selection->rows, selection->count,
+                                        chosen_scaler(params), scale_matters, tensors)) {
+        return false;
+    }
+    problem->weights = combined_weights(ctx, arena, selection, params, problem);
+    out->pipeline = hg_pipeline_open(ctx, arena, &samples->schema, tensors);
+    return hg_ok(ctx) && hg_pipeline_apply(&silent, arena, out->pipeline, &samples->frame,
+                                           selection->rows, selection->count, &problem->x);
+}

@@ -1,0 +1,53 @@
+/* From samples and options to the problem that an algorithm is given. */
+#pragma once
+
+#include "core/algorithm/algorithm.h"
+#include "core/data/pipeline.h"
+#include "core/select/metrics.h"
+
+/* Some rows of the samples, holding every class. */
+typedef struct {
+    const hg_samples *samples;
+    const uint32_t *rows; /* rising; NULL for all */
+    size_t count;
+} hg_selection;
+
+static inline hg_selection hg_select_all(const hg_samples *samples) {
+    return (hg_selection){samples, NULL, samples->frame.rows};
+}
+
+static inline size_t hg_selected_row(const hg_selection *selection, size_t index) {
+    return selection->rows ? selection->rows[index] : index;
+}
+
+/* The labels and weights of the selection, with no answers yet. */
+hg_outcome hg_selection_truth(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                              int32_t positive);
+/* The total sample weight of each class. */
+double *hg_class_totals(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection);
+
+/* Turns scaler=auto into the scaler that it means for these samples. */
+void hg_resolve_scaler(hg_params *params, const hg_samples *samples);
+
+/* Takes out the classes that class_weight sets to 0, as if their rows had not been sent. */
+bool hg_drop_weightless_classes(const hg_ctx *ctx, hg_arena *arena, const hg_params *params,
+                                hg_samples *samples);
+
+/* The shape that `count` of the rows will have after the pipeline, near enough for estimates. */
+hg_shape hg_expected_shape(const hg_ctx *ctx, const hg_samples *samples, size_t count);
+/* Refuses, before any work, options that cannot be fitted to this shape of these samples. */
+bool hg_check_fit(const hg_ctx *ctx, const hg_samples *samples, const hg_params *params,
+                  hg_shape shape);
+/* One whole fit: the pipeline's output, the algorithm and, if asked for, calibration. */
+hg_cost hg_estimate_fit(const hg_params *params, hg_shape shape, bool calibrate);
+/* Warns of a fit that will take minutes, and names what would not. */
+void hg_warn_if_slow(const hg_ctx *ctx, const hg_params *params, hg_shape shape, double seconds);
+
+typedef struct {
+    const hg_pipeline *pipeline;
+    hg_problem problem;
+} hg_training;
+
+/* Fits the pipeline, into `tensors`, to the selection alone. The scaler must have been resolved. */
+bool hg_training_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                         const hg_params *params, hg_tensors *tensors, hg_training *out);
