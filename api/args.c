@@ -253,15 +253,23 @@ int64_t hg_arg_integer(hg_args *args, const char *name, int64_t min, int64_t max
 }
 
 int hg_arg_word(hg_args *args, const char *name, const char *const *words, int fallback) {
+    hg_option option = {.name = name, .types = HG_WORD, .words = words};
     hg_value value;
-    if (!hg_arg_value(args, &(hg_option){.name = name, .types = HG_WORD, .words = words}, &value)) {
-        return fallback;
+    return hg_arg_value(args, &option, &value) ? hg_option_word(&option, value.word) : fallback;
+}
+
+unsigned hg_arg_words(hg_args *args, const char *name, const char *const *words) {
+    hg_option option = {.name = name, .types = HG_WORD, .words = words};
+    size_t count;
+    const char *const *items = hg_arg_list(args, name, &count);
+    unsigned chosen = 0;
+    for (size_t i = 0; i < count; i++) {
+        hg_value value = HG_VALUE_WORD(items[i]);
+        chosen |= hg_option_accept(args->ctx, &option, &value)
+                      ? 1U << hg_option_word(&option, value.word)
+                      : 0;
     }
-    int at = 0;
-    while (words[at] != value.word) {
-        at++;
-    }
-    return at;
+    return chosen;
 }
 
 const hg_arg *hg_args_leftover(const hg_args *args) {

@@ -44,6 +44,8 @@ double hg_arg_number(hg_args *args, const char *name, double min, double max, do
 int64_t hg_arg_integer(hg_args *args, const char *name, int64_t min, int64_t max, int64_t fallback);
 /* The position among `words`, which NULL ends. */
 int hg_arg_word(hg_args *args, const char *name, const char *const *words, int fallback);
+/* A list of words, as a bit for the position of each. */
+unsigned hg_arg_words(hg_args *args, const char *name, const char *const *words);
 /* False if the option is absent or wrong. */
 bool hg_arg_value(hg_args *args, const hg_option *option, hg_value *value);
 

@@ -11,6 +11,9 @@
 /* Any reader gets through this much in a fraction of a millisecond. */
 enum { LARGEST_BODY_ON_LOOP = 16 << 10 };
 
+static const double LONGEST_STEP_ON_LOOP = 300e-6;
+static const double LONGEST_SHORT_STEP = 2;
+
 hg_call *hg_call_new(hg_service *service) {
     hg_call *call = calloc(1, sizeof *call);
     if (call) {
@@ -74,6 +77,20 @@ void hg_call_step(hg_call *call) {
 void hg_call_then(hg_call *call, hg_lane lane, hg_step *step) {
     call->lane = lane;
     call->step = step;
+}
+
+void hg_call_continue(hg_call *call, double seconds, hg_step *step) {
+    if (!hg_ok(&call->ctx)) {
+        return;
+    }
+    if (seconds > LONGEST_SHORT_STEP || call->job.async || call->job.progress ||
+        call->job.timeout > 0) {
+        hg_call_then(call, HG_LANE_LONG, step);
+    } else if (seconds > LONGEST_STEP_ON_LOOP && call->lane == HG_LANE_LOOP) {
+        hg_call_then(call, HG_LANE_SHORT, step);
+    } else {
+        step(call);
+    }
 }
 
 bool hg_call_read_job_options(hg_call *call) {

@@ -41,6 +41,7 @@ typedef struct hg_service {
     hg_pool *pool;        /* NULL computes on one thread */
     hg_budget *budget;    /* NULL is unlimited */
     size_t max_body;      /* also bounds a body once unpacked */
+    bool read_only;
 } hg_service;
 
 typedef enum {
@@ -94,6 +95,12 @@ void hg_call_step(hg_call *call);
 
 /* For handlers. A step ends in one of three ways: it replies, fails the task, or names another. */
 void hg_call_then(hg_call *call, hg_lane lane, hg_step *step);
+/* For work of about `seconds` on one thread: runs it here if this lane can take it, and otherwise
+ * names the lane that can. */
+void hg_call_continue(hg_call *call, double seconds, hg_step *step);
+/* Zeroed memory for `work`. */
+#define HG_CALL_WORK(call, type)                                                                   \
+    ((type *)((call)->work = HG_NEW(&(call)->ctx, &(call)->arena, type, 1)))
 /* Reads async, progress and timeout into `job`. */
 bool hg_call_read_job_options(hg_call *call);
 /* Ignores case; NULL if absent. */

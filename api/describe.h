@@ -10,5 +10,7 @@ const hg_model *hg_call_model(hg_call *call);
 cJSON *hg_model_reply(hg_call *call, const hg_model *model);
 /* Adds the members of the model's description to `object`. */
 void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model);
-/* Sends the description. */
+/* Adds `search` and `test`, if a search chose the model. */
+void hg_describe_search(hg_call *call, cJSON *object, const hg_model *model);
+/* Sends both. */
 void hg_reply_model(hg_call *call, const hg_model *model);

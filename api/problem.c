@@ -15,6 +15,8 @@ int hg_problem_status(hg_code code) {
         return 404;
     case HG_E_METHOD_NOT_ALLOWED:
         return 405;
+    case HG_E_UPLOAD_TIMEOUT:
+        return 408;
     case HG_E_NOT_SUPPORTED:
     case HG_E_CANCELLED:
         return 409;
@@ -50,6 +52,7 @@ static const char *title(int status) {
         {403, "Forbidden"},
         {404, "Not Found"},
         {405, "Method Not Allowed"},
+        {408, "Request Timeout"},
         {409, "Conflict"},
         {413, "Content Too Large"},
         {415, "Unsupported Media Type"},

@@ -22,7 +22,7 @@ static const hg_route routes[] = {
     {"POST", "/v1/models/{name}/fit", hg_handle_fit, CHANGES | HEAVY},
     {"POST", "/v1/models/{name}/tune", hg_handle_tune, CHANGES | HEAVY},
     {"GET", "/v1/models", hg_handle_list_models, HEAVY},
-    {"GET", "/v1/models/{name}", hg_handle_get_model, PREDICTS},
+    {"GET", "/v1/models/{name}", hg_handle_get_model, PREDICTS | HEAVY},
     {"PUT", "/v1/models/{name}", hg_handle_import, CHANGES | HEAVY},
     {"DELETE", "/v1/models/{name}", hg_handle_delete_model, CHANGES | HEAVY},
     {"GET", "/v1/models/{name}/versions", hg_handle_versions, HEAVY},

@@ -7,11 +7,12 @@ GridSearchCV over the folds "row mod 5" instead, and `accuracy` is the best mean
 import importlib
 import json
 import os
-import resource
+import re
 import statistics
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def main(request):
         "fit": statistics.median(fits),
         "predict": statistics.median(predictions),
         "accuracy": float(accuracy),
-        "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+        "peak": int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024,
     }))
 
 

@@ -1,0 +1,102 @@
+#include "api/describe.h"
+
+#include "api/params.h"
+#include "api/registry.h"
+
+#include <string.h>
+
+/* A million numbered columns would make each description thirty megabytes. */
+enum { MOST_FEATURES_LISTED = 100000, FEATURES_LISTED_OF_MORE = 100 };
+
+const hg_model *hg_call_model(hg_call *call) {
+    if (call->path_version) {
+        hg_args_add_query(&call->args, "version", call->path_version);
+    }
+    int64_t version = hg_arg_integer(&call->args, "version", 1, INT64_MAX, 0);
+    if (!hg_ok(&call->ctx)) {
+        return NULL;
+    }
+    return hg_registry_model(&call->ctx, &call->arena, call->service->registry, call->name,
+                             (uint64_t)version);
+}
+
+static void identify(const hg_ctx *ctx, cJSON *object, const hg_model *model) {
+    hg_json_text(ctx, object, "model", model->name);
+    hg_json_number(ctx, object, "version", (double)model->version);
+}
+
+cJSON *hg_model_reply(hg_call *call, const hg_model *model) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    identify(&call->ctx, reply, model);
+    return reply;
+}
+
+static void describe_features(hg_call *call, cJSON *object, const hg_schema *schema) {
+    const hg_ctx *ctx = &call->ctx;
+    bool truncated = schema->n_features > MOST_FEATURES_LISTED;
+    hg_buffer json = {0};
+    hg_buffer_text(ctx, &json, "[");
+    for (size_t j = 0; j < (truncated ? FEATURES_LISTED_OF_MORE : schema->n_features); j++) {
+        char spare[HG_SPARE_NAME_SIZE];
+        hg_feature feature = hg_schema_feature(schema, j, spare);
+        hg_buffer_text(ctx, &json, j ? ",{\"name\":" : "{\"name\":");
+        hg_json_write_text(ctx, &json, feature.name);
+        hg_buffer_text(ctx, &json,
+                       feature.kind == HG_KIND_NUMBER ? ",\"kind\":\"number\"}"
+                                                      : ",\"kind\":\"category\"}");
+    }
+    hg_buffer_text(ctx, &json, "]");
+    hg_json_number(ctx, object, "n_features", (double)schema->n_features);
+    hg_json_buffer(ctx, &call->arena, object, "features", &json);
+    if (truncated) {
+        hg_json_boolean(ctx, object, "features_truncated", true);
+    }
+}
+
+void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_classifier *classifier = &model->classifier;
+    identify(ctx, object, model);
+    hg_json_text(ctx, object, "algorithm", classifier->params.algorithm->name);
+    hg_json_params(ctx, object, "options", &classifier->params);
+    hg_json_labels(ctx, &call->arena, object, "classes", &model->classes, NULL,
+                   (size_t)model->classes.count);
+    hg_json_number(ctx, object, "n_samples", (double)model->n_samples);
+    describe_features(call, object, &model->schema);
+    hg_json_text(ctx, object, "target", model->schema.target);
+    hg_json_texts(ctx, object, "dropped", model->schema.dropped, model->schema.n_dropped);
+    if (classifier->params.algorithm->support || classifier->fitted.n_support) {
+        hg_json_number(ctx, object, "n_support", (double)classifier->fitted.n_support);
+    }
+    for (size_t i = 0; i < HG_COUNT(classifier->fitted.facts) && classifier->fitted.facts[i].name;
+         i++) {
+        hg_json_number(ctx, object, classifier->fitted.facts[i].name,
+                       classifier->fitted.facts[i].value);
+    }
+    hg_json_boolean(ctx, object, "converged", model->converged);
+    hg_json_number(ctx, object, "fit_seconds", model->fit_seconds);
+    hg_json_time(ctx, object, "created", model->created);
+    hg_json_warnings(ctx, object, &model->warnings);
+}
+
+void hg_describe_search(hg_call *call, cJSON *object, const hg_model *model) {
+    static const char *const notes[] = {"search", "test"};
+    for (size_t i = 0; i < HG_COUNT(notes); i++) {
+        /* A note may come from an imported file, so it is sent only if it is a JSON object. */
+        const char *note = hg_model_note(model, notes[i]);
+        hg_task task;
+        hg_ctx attempt = hg_attempt(&call->ctx, &task);
+        HG_SCRATCH(scratch);
+        if (note &&
+            cJSON_IsObject(hg_json_parse(&attempt, &scratch, note, strlen(note), notes[i]))) {
+            hg_json_raw(&call->ctx, object, notes[i], note);
+        }
+    }
+}
+
+void hg_reply_model(hg_call *call, const hg_model *model) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    hg_describe_model(call, reply, model);
+    hg_describe_search(call, reply, model);
+    hg_reply_json(call, reply);
+}

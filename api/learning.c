@@ -1,0 +1,32 @@
+#include "api/learning.h"
+
+#include "api/params.h"
+#include "api/registry.h"
+
+#include <math.h>
+
+bool hg_read_samples(hg_call *call, hg_input *input, const hg_params *params, hg_samples *out) {
+    return hg_input_samples(input, hg_takes_kernel_values(params), out) &&
+           hg_drop_weightless_classes(&call->ctx, &call->arena, params, out);
+}
+
+void hg_call_queue(hg_call *call, double bytes, hg_step *step) {
+    call->job.memory = (size_t)fmin(bytes, 0x1p60);
+    hg_call_then(call, HG_LANE_LONG, step);
+}
+
+static void release_model(void *model) {
+    hg_model_release(model);
+}
+
+hg_model *hg_call_fit(hg_call *call, double share, const hg_selection *selection,
+                      const hg_params *params) {
+    hg_ctx part = hg_part(&call->ctx, share);
+    hg_model *model = hg_model_fit(&part, selection, params);
+    return model && hg_arena_defer(&call->ctx, &call->arena, release_model, model) ? model : NULL;
+}
+
+bool hg_call_publish(hg_call *call, const char *name, hg_model *model) {
+    hg_set_stage(&call->ctx, "saving");
+    return hg_registry_publish(&call->ctx, call->service->registry, name, model);
+}

@@ -1,0 +1,17 @@
+/* The steps that every route which fits a model shares. */
+#pragma once
+
+#include "api/input.h"
+#include "core/model/model.h"
+
+/* The request's samples, less any classes that the options give no weight. */
+bool hg_read_samples(hg_call *call, hg_input *input, const hg_params *params, hg_samples *out);
+
+/* Queues `step` as a job that needs this much memory. */
+void hg_call_queue(hg_call *call, double bytes, hg_step *step);
+
+/* A model that the call holds until it ends; it has no name yet. */
+hg_model *hg_call_fit(hg_call *call, double share, const hg_selection *selection,
+                      const hg_params *params);
+/* Stores it and serves it. */
+bool hg_call_publish(hg_call *call, const char *name, hg_model *model);

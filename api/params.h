@@ -1,0 +1,25 @@
+/* An algorithm's options, from a request and back into JSON. */
+#pragma once
+
+#include "api/call.h"
+#include "core/model/training.h"
+
+/* The algorithm that `name` means, or with NULL the default one. */
+const hg_algorithm *hg_choose_algorithm(const hg_ctx *ctx, const char *name);
+
+/* Sets each option that the request gives. */
+bool hg_read_given_params(hg_call *call, hg_params *params);
+/* Reads `algorithm` and its options. */
+bool hg_read_params(hg_call *call, hg_params *params);
+/* hg_args_finish(), which here also knows an option that only other algorithms have. */
+bool hg_finish_params(hg_call *call, const hg_params *params);
+
+/* The position of a name among the options, or -1 having failed with the nearest right one. */
+int hg_find_param(const hg_ctx *ctx, const hg_params *params, const char *name);
+
+/* Whether the columns are kernel values, none of which may be left out. */
+bool hg_takes_kernel_values(const hg_params *params);
+
+void hg_json_value(const hg_ctx *ctx, cJSON *parent, const char *key, hg_value value);
+/* An object with `algorithm` and every option. */
+void hg_json_params(const hg_ctx *ctx, cJSON *parent, const char *key, const hg_params *params);

@@ -1,0 +1,200 @@
+/* What a model learnt: support vectors, coefficients, importances and trees. */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "core/model/algorithms.h"
+
+typedef bool has_view(const hg_algorithm *algorithm);
+
+static bool has_support(const hg_algorithm *algorithm) {
+    return algorithm->support;
+}
+
+static bool has_coefficients(const hg_algorithm *algorithm) {
+    return algorithm->coefficients;
+}
+
+static bool has_importances(const hg_algorithm *algorithm) {
+    return algorithm->importances;
+}
+
+static bool has_trees(const hg_algorithm *algorithm) {
+    return algorithm->tree;
+}
+
+static const hg_model *model_with(hg_call *call, has_view *has, const char *view) {
+    const hg_model *model = hg_call_model(call);
+    if (!model || !hg_args_finish(&call->args)) {
+        return NULL;
+    }
+    const hg_algorithm *algorithm = model->classifier.params.algorithm;
+    if (has(algorithm)) {
+        return model;
+    }
+    HG_SCRATCH_BUFFER(others);
+    for (size_t i = 0; hg_algorithm_at(i); i++) {
+        if (has(hg_algorithm_at(i))) {
+            hg_buffer_printf(&call->ctx, &others, "%s%s", others.size ? ", " : "",
+                             hg_algorithm_at(i)->name);
+        }
+    }
+    hg_fail(&call->ctx, HG_E_NOT_SUPPORTED, "%s was fitted with %s, which has no %s. These do: %s.",
+            model->name, algorithm->name, view, others.size ? others.data : "none");
+    return NULL;
+}
+
+static bool read_units(hg_call *call, const hg_model *model, hg_units *units) {
+    size_t count = hg_pipeline_width(model->pipeline);
+    const hg_pipeline_column *columns =
+        hg_pipeline_columns(&call->ctx, &call->arena, model->pipeline);
+    const char **names = HG_NEW(&call->ctx, &call->arena, const char *, count);
+    double *shift = HG_NEW(&call->ctx, &call->arena, double, count);
+    double *scale = HG_NEW(&call->ctx, &call->arena, double, count);
+    for (size_t j = 0; j < count && hg_ok(&call->ctx); j++) {
+        names[j] = columns[j].name;
+        shift[j] = columns[j].shift;
+        scale[j] = columns[j].scale;
+    }
+    *units = (hg_units){count, names, shift, scale};
+    return hg_ok(&call->ctx);
+}
+
+static cJSON *reply_with_classes(hg_call *call, const hg_model *model) {
+    cJSON *reply = hg_model_reply(call, model);
+    hg_json_labels(&call->ctx, &call->arena, reply, "classes", &model->classes, NULL,
+                   (size_t)model->classes.count);
+    return reply;
+}
+
+void hg_handle_support_vectors(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_model *model = model_with(call, has_support, "support vectors");
+    hg_support support = {0};
+    if (!model || !model->classifier.params.algorithm->support(
+                      ctx, &call->arena, &model->classifier.fitted, &support)) {
+        return;
+    }
+    cJSON *reply = reply_with_classes(call, model);
+    hg_json_indices(ctx, &call->arena, reply, "n_support_per_class", support.class_counts,
+                    (size_t)model->classes.count);
+    hg_json_indices(ctx, &call->arena, reply, "indices", support.rows,
+                    model->classifier.fitted.n_support);
+    hg_json_matrix(ctx, &call->arena, reply, "vectors", &support.vectors);
+    hg_json_matrix(ctx, &call->arena, reply, "dual_coef", &support.dual_coef);
+    hg_json_vector(ctx, &call->arena, reply, "intercept", support.intercept, support.n_intercepts);
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_coefficients(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_model *model = model_with(call, has_coefficients, "coefficients");
+    hg_units units;
+    hg_coefficients linear = {0};
+    if (!model || !read_units(call, model, &units) ||
+        !model->classifier.params.algorithm->coefficients(
+            ctx, &call->arena, &model->classifier.fitted, &units, &linear)) {
+        return;
+    }
+    cJSON *reply = reply_with_classes(call, model);
+    hg_json_texts(ctx, reply, "features", linear.names, linear.weights.cols);
+    hg_json_matrix(ctx, &call->arena, reply, "coefficients", &linear.weights);
+    hg_json_vector(ctx, &call->arena, reply, "intercept", linear.intercept, linear.weights.rows);
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_importances(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_model *model = model_with(call, has_importances, "importances");
+    hg_units units;
+    if (!model || !read_units(call, model, &units)) {
+        return;
+    }
+    double *importances = HG_NEW(ctx, &call->arena, double, units.count);
+    if (importances && model->classifier.params.algorithm->importances(
+                           ctx, &model->classifier.fitted, importances)) {
+        cJSON *reply = hg_model_reply(call, model);
+        hg_json_texts(ctx, reply, "features", units.names, units.count);
+        hg_json_vector(ctx, &call->arena, reply, "importances", importances, units.count);
+        hg_reply_json(call, reply);
+    }
+}
+
+static void write_node_members(const hg_ctx *ctx, hg_buffer *json, const hg_tree_view *tree,
+                               const hg_tree_node *node, const hg_units *units) {
+    hg_buffer_text(ctx, json, "\"weight\":");
+    hg_json_write_number(ctx, json, node->weight);
+    if (node->feature >= 0) {
+        hg_buffer_text(ctx, json, ",\"feature\":");
+        hg_json_write_text(ctx, json, units->names[node->feature]);
+        hg_buffer_text(ctx, json, ",\"threshold\":");
+        hg_json_write_number(
+            ctx, json, node->threshold * units->scale[node->feature] + units->shift[node->feature]);
+        return;
+    }
+    for (size_t i = 0; i < tree->value_width; i++) {
+        hg_buffer_text(ctx, json, i ? "," : ",\"value\":[");
+        hg_json_write_number(ctx, json, node->value[i]);
+    }
+    hg_buffer_text(ctx, json, "]");
+}
+
+/* Without recursion, because a tree can be as deep as its data is long. */
+static void write_nodes(const hg_ctx *ctx, hg_buffer *json, const hg_tree_view *tree,
+                        const hg_units *units) {
+    typedef struct {
+        const hg_tree_node *node;
+        bool on_right;
+    } visit;
+    HG_SCRATCH(scratch);
+    visit *path = HG_NEW_RAW(ctx, &scratch, visit, tree->n_nodes);
+    size_t depth = 0;
+    for (const hg_tree_node *node = tree->nodes; hg_ok(ctx);) {
+        write_node_members(ctx, json, tree, node, units);
+        if (node->feature >= 0) {
+            hg_buffer_text(ctx, json, ",\"left\":{");
+            path[depth++] = (visit){node, false};
+            node = &tree->nodes[node->left];
+            continue;
+        }
+        for (; depth > 0 && path[depth - 1].on_right; depth--) {
+            hg_buffer_text(ctx, json, "}");
+        }
+        if (depth == 0) {
+            return;
+        }
+        hg_buffer_text(ctx, json, "},\"right\":{");
+        path[depth - 1].on_right = true;
+        node = &tree->nodes[path[depth - 1].node->right];
+    }
+}
+
+void hg_handle_trees(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    size_t first = (size_t)hg_arg_integer(&call->args, "offset", 0, INT32_MAX, 0);
+    size_t limit = (size_t)hg_arg_integer(&call->args, "limit", 1, INT32_MAX, INT32_MAX);
+    const hg_model *model = model_with(call, has_trees, "trees");
+    hg_units units;
+    if (!model || !read_units(call, model, &units)) {
+        return;
+    }
+    const hg_classifier *classifier = &model->classifier;
+    hg_buffer json = {0};
+    hg_buffer_text(ctx, &json, "[");
+    for (size_t index = first; index < hg_min(first + limit, classifier->fitted.n_trees); index++) {
+        HG_SCRATCH(scratch);
+        hg_tree_view tree = {0};
+        if (!classifier->params.algorithm->tree(ctx, &scratch, &classifier->fitted, index, &tree)) {
+            break;
+        }
+        hg_buffer_text(ctx, &json, index > first ? ",{\"tree_weight\":" : "{\"tree_weight\":");
+        hg_json_write_number(ctx, &json, tree.weight);
+        hg_buffer_printf(ctx, &json, tree.for_class >= 0 ? ",\"class_index\":%d," : ",",
+                         tree.for_class);
+        write_nodes(ctx, &json, &tree, &units);
+        hg_buffer_text(ctx, &json, "}");
+    }
+    hg_buffer_text(ctx, &json, "]");
+    cJSON *reply = reply_with_classes(call, model);
+    hg_json_number(ctx, reply, "n_trees", (double)classifier->fitted.n_trees);
+    hg_json_buffer(ctx, &call->arena, reply, "trees", &json);
+    hg_reply_json(call, reply);
+}

@@ -1,0 +1,33 @@
+/* Listing, describing and deleting models. */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/registry.h"
+
+void hg_handle_list_models(hg_call *call) {
+    if (!hg_args_finish(&call->args)) {
+        return;
+    }
+    size_t count = 0;
+    const hg_model **models =
+        hg_registry_models(&call->ctx, &call->arena, call->service->registry, &count);
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    cJSON *list = hg_json_array(&call->ctx, reply, "models");
+    for (size_t i = 0; i < count && hg_ok(&call->ctx); i++) {
+        hg_describe_model(call, hg_json_object(&call->ctx, list, NULL), models[i]);
+    }
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_get_model(hg_call *call) {
+    const hg_model *model = hg_call_model(call);
+    if (model && hg_args_finish(&call->args)) {
+        hg_reply_model(call, model);
+    }
+}
+
+void hg_handle_delete_model(hg_call *call) {
+    if (hg_args_finish(&call->args) &&
+        hg_registry_delete_model(&call->ctx, call->service->registry, call->name)) {
+        hg_reply_empty(call);
+    }
+}

@@ -1,0 +1,214 @@
+/* POST /v1/models/{name}/predict, /decision_function and /probability: one job, three views. */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/input.h"
+#include "api/verdict.h"
+
+/* The first two are in the order of the words that `include` takes. */
+enum { SHOW_PROBABILITIES = 1, SHOW_SCORES = 2, SHOW_PREDICTIONS = 4 };
+
+static const double SECONDS_TO_WRITE_A_NUMBER = 80e-9;
+
+typedef struct {
+    hg_input *input;
+    const hg_model *model;
+    unsigned shown;
+    bool by_pair;
+    bool as_csv;
+    hg_sides sides;
+    hg_matrix frame;
+    hg_answers answers;
+} prediction;
+
+static size_t score_width(const prediction *work) {
+    return work->by_pair ? hg_pair_count(work->model->classes.count)
+                         : hg_score_width(work->model->classes.count);
+}
+
+static const double *scores(const prediction *work) {
+    return work->by_pair ? work->answers.raw : work->answers.scores;
+}
+
+static bool needs_probabilities(const prediction *work) {
+    return (work->shown & SHOW_PROBABILITIES) || work->sides.threshold >= 0;
+}
+
+/* score, or score_CLASS, or score_FIRST_vs_SECOND; and the same for probabilities. */
+static const char **name_columns(hg_call *call, const char *stem, const hg_classes *classes,
+                                 size_t width, bool by_pair) {
+    const char **names = HG_NEW(&call->ctx, &call->arena, const char *, width);
+    size_t count = 0;
+    for (int32_t first = 0; names && count < width; first++) {
+        if (!by_pair || width == 1) {
+            names[count++] = width == 1 ? stem
+                                        : hg_sprintf(&call->ctx, &call->arena, "%s_%s", stem,
+                                                     classes->text[first]);
+        }
+        for (int32_t second = first + 1; by_pair && count < width && second < classes->count;
+             second++) {
+            names[count++] = hg_sprintf(&call->ctx, &call->arena, "%s_%s_vs_%s", stem,
+                                        classes->text[first], classes->text[second]);
+        }
+    }
+    return names;
+}
+
+static void reply_csv(hg_call *call, const prediction *work) {
+    const hg_classes *classes = &work->model->classes;
+    static const char *const prediction_name[] = {"prediction"};
+    hg_reply_columns columns[3];
+    size_t count = 0;
+    if (work->shown & SHOW_PREDICTIONS) {
+        columns[count++] = (hg_reply_columns){prediction_name, 1, .picks = work->answers.classes};
+    }
+    if (work->shown & SHOW_PROBABILITIES) {
+        size_t width = (size_t)classes->count;
+        columns[count++] =
+            (hg_reply_columns){name_columns(call, "probability", classes, width, false), width,
+                               .numbers = work->answers.probabilities};
+    }
+    if (work->shown & SHOW_SCORES) {
+        size_t width = score_width(work);
+        columns[count++] =
+            (hg_reply_columns){name_columns(call, "score", classes, width, work->by_pair), width,
+                               .numbers = scores(work)};
+    }
+    /* CSV has no place for what a JSON reply says beside its rows. */
+    hg_reply_header(call, "Hinged-Version",
+                    hg_sprintf(&call->ctx, &call->arena, "%ju", (uintmax_t)work->model->version));
+    if (hg_ok(&call->ctx)) {
+        hg_input_reply_csv(work->input, classes, columns, count);
+    }
+}
+
+static void reply_json(hg_call *call, const prediction *work) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_classes *classes = &work->model->classes;
+    size_t rows = work->frame.rows;
+    cJSON *reply = hg_model_reply(call, work->model);
+    if (work->shown & SHOW_PREDICTIONS) {
+        hg_json_labels(ctx, &call->arena, reply, "predictions", classes, work->answers.classes,
+                       rows);
+    }
+    if (work->sides.threshold >= 0) {
+        hg_echo_sides(ctx, reply, classes, &work->sides);
+    }
+    if (work->shown & (SHOW_PROBABILITIES | SHOW_SCORES)) {
+        hg_json_labels(ctx, &call->arena, reply, "classes", classes, NULL, (size_t)classes->count);
+    }
+    if (work->shown & SHOW_PROBABILITIES) {
+        hg_json_matrix(
+            ctx, &call->arena, reply, "probabilities",
+            &(hg_matrix){rows, (size_t)classes->count, .values = work->answers.probabilities});
+    }
+    if ((work->shown & SHOW_SCORES) && classes->count == 2) {
+        hg_json_vector(ctx, &call->arena, reply, "scores", scores(work), rows);
+    } else if (work->shown & SHOW_SCORES) {
+        hg_json_matrix(ctx, &call->arena, reply, "scores",
+                       &(hg_matrix){rows, score_width(work), .values = scores(work)});
+    }
+    hg_reply_json(call, reply);
+}
+
+static void answer(hg_call *call) {
+    prediction *work = call->work;
+    const hg_ctx *ctx = &call->ctx;
+    size_t rows = work->frame.rows;
+    hg_answers *answers = &work->answers;
+    answers->classes = HG_NEW_RAW(ctx, &call->arena, int32_t, rows);
+    if (work->shown & SHOW_SCORES) {
+        *(work->by_pair ? &answers->raw : &answers->scores) =
+            HG_NEW_RAW(ctx, &call->arena, double, rows *score_width(work));
+    }
+    if (needs_probabilities(work)) {
+        answers->probabilities =
+            HG_NEW_RAW(ctx, &call->arena, double, rows *(size_t)work->model->classes.count);
+    }
+    hg_set_stage(ctx, "predicting");
+    if (hg_ok(ctx) &&
+        hg_predict_with_sides(ctx, work->model, &work->frame, &work->sides, answers)) {
+        (work->as_csv ? reply_csv : reply_json)(call, work);
+    }
+}
+
+static void read_rows(hg_call *call) {
+    prediction *work = call->work;
+    if (!hg_input_frame(work->input, &work->model->schema, &work->frame)) {
+        return;
+    }
+    size_t width = 1 + (work->shown & SHOW_SCORES ? score_width(work) : 0) +
+                   (needs_probabilities(work) ? (size_t)work->model->classes.count : 0);
+    double seconds = hg_model_seconds(work->model, work->frame.rows, needs_probabilities(work));
+    hg_call_continue(call, seconds + SECONDS_TO_WRITE_A_NUMBER * (double)(width * work->frame.rows),
+                     answer);
+}
+
+static bool read_options(hg_call *call, prediction *work) {
+    const hg_classifier *classifier = &work->model->classifier;
+    work->sides.threshold = -1;
+    if (work->shown == SHOW_PREDICTIONS) {
+        work->shown |= hg_arg_words(&call->args, "include", HG_WORDS("probabilities", "scores"));
+        work->sides = hg_read_sides(call, true);
+    }
+    if (work->shown != SHOW_PROBABILITIES) {
+        bool ovo =
+            hg_arg_word(&call->args, "decision_function_shape", HG_WORDS("ovr", "ovo"), 0) == 1;
+        work->by_pair = ovo && work->model->classes.count > 2;
+    }
+    if (!hg_call_read_job_options(call) || !hg_args_finish(&call->args) ||
+        !hg_settle_sides(call, &work->model->classes, &work->sides)) {
+        return false;
+    }
+    if (work->by_pair && classifier->decider.behaviour.layout != HG_PAIR_MARGINS) {
+        return hg_fail_at(&call->ctx, HG_E_NOT_SUPPORTED,
+                          (hg_place){.option = "decision_function_shape"},
+                          "%s was not fitted one-vs-one, so it has no score for each pair. Leave "
+                          "decision_function_shape out.",
+                          work->model->name);
+    }
+    work->as_csv = hg_call_prefers(call, "text/csv");
+    if (!work->as_csv && hg_arg_find(&call->args, "keep")) {
+        return hg_fail_at(
+            &call->ctx, HG_E_INVALID_OPTION, (hg_place){.option = "keep"},
+            "keep passes columns into a CSV reply. Ask for one with the header Accept: text/csv.");
+    }
+    if (work->as_csv && (call->job.async || call->job.progress)) {
+        return hg_fail(
+            &call->ctx, HG_E_INVALID_OPTION,
+            "The result of a job is JSON. Drop either Accept: text/csv, or async and progress.");
+    }
+    if (work->sides.threshold >= 0) {
+        hg_warn_of_sides(call, &work->model->classes, work->model->class_totals, &work->sides);
+    }
+    return true;
+}
+
+static void begin(hg_call *call, unsigned shown) {
+    prediction *work = HG_CALL_WORK(call, prediction);
+    if (!work) {
+        return;
+    }
+    work->shown = shown;
+    work->input = hg_input_open(call, HG_INPUT_PREDICT);
+    work->model = work->input ? hg_call_model(call) : NULL;
+    if (!work->model || !read_options(call, work)) {
+        return;
+    }
+    if (call->lane == HG_LANE_LOOP && hg_input_is_heavy(work->input)) {
+        hg_call_then(call, HG_LANE_SHORT, read_rows);
+    } else {
+        read_rows(call);
+    }
+}
+
+void hg_handle_predict(hg_call *call) {
+    begin(call, SHOW_PREDICTIONS);
+}
+
+void hg_handle_decision_function(hg_call *call) {
+    begin(call, SHOW_SCORES);
+}
+
+void hg_handle_probability(hg_call *call) {
+    begin(call, SHOW_PROBABILITIES);
+}

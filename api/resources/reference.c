@@ -1,0 +1,67 @@
+/* What the API says about itself: GET /v1/algorithms and /openapi.yaml. */
+#include "api/handlers.h"
+#include "api/params.h"
+#include "core/model/algorithms.h"
+
+#include <math.h>
+
+__asm__(".pushsection .rodata\n"
+        "hg_openapi_text: .incbin \"openapi.yaml\"\n"
+        ".byte 0\n"
+        ".popsection\n");
+extern const char hg_openapi_text[] __attribute__((visibility("hidden")));
+
+void hg_handle_openapi(hg_call *call) {
+    hg_buffer_text(&call->ctx, &call->response.body, hg_openapi_text);
+    hg_reply_body(call, "application/yaml");
+}
+
+static void describe_option(const hg_ctx *ctx, cJSON *object, const hg_option *option) {
+    static const struct {
+        hg_type type;
+        const char *name;
+    } json_types[] = {{HG_REAL, "number"}, {HG_INTEGER, "integer"}, {HG_BOOLEAN, "boolean"},
+                      {HG_WORD, "string"}, {HG_WEIGHTS, "object"},  {HG_NULL, "null"}};
+
+    hg_json_text(ctx, object, "name", option->name);
+    hg_json_text(ctx, object, "description", option->help);
+    cJSON *types = hg_json_array(ctx, object, "types");
+    for (size_t i = 0; i < HG_COUNT(json_types); i++) {
+        if (option->types & json_types[i].type) {
+            hg_json_text(ctx, types, NULL, json_types[i].name);
+        }
+    }
+    hg_json_value(ctx, object, "default", option->fallback);
+    bool numeric = option->types & (HG_REAL | HG_INTEGER);
+    if (numeric && isfinite(option->min)) {
+        hg_json_number(ctx, object, option->above_min ? "exclusive_minimum" : "minimum",
+                       option->min);
+    }
+    if (numeric && isfinite(option->max)) {
+        hg_json_number(ctx, object, "maximum", option->max);
+    }
+    cJSON *choices = option->words ? hg_json_array(ctx, object, "choices") : NULL;
+    for (const char *const *word = option->words; word && *word; word++) {
+        hg_json_text(ctx, choices, NULL, *word);
+    }
+}
+
+void hg_handle_algorithms(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    if (!hg_args_finish(&call->args)) {
+        return;
+    }
+    cJSON *reply = hg_json_root(ctx, &call->arena);
+    cJSON *list = hg_json_array(ctx, reply, "algorithms");
+    for (size_t i = 0; hg_algorithm_at(i); i++) {
+        hg_params params = hg_params_default(hg_algorithm_at(i));
+        cJSON *entry = hg_json_object(ctx, list, NULL);
+        hg_json_text(ctx, entry, "name", params.algorithm->name);
+        hg_json_text(ctx, entry, "description", params.algorithm->summary);
+        cJSON *options = hg_json_array(ctx, entry, "options");
+        for (size_t j = 0; j < params.count; j++) {
+            describe_option(ctx, hg_json_object(ctx, options, NULL), params.options[j]);
+        }
+    }
+    hg_reply_json(call, reply);
+}

@@ -1,0 +1,42 @@
+/* POST /v1/models/{name}/score */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/input.h"
+#include "api/verdict.h"
+
+typedef struct {
+    const hg_model *model;
+    hg_sides sides;
+    unsigned metrics;
+    hg_samples truth;
+} scoring;
+
+static void run_score(hg_call *call) {
+    const scoring *work = call->work;
+    hg_selection all = hg_select_all(&work->truth);
+    cJSON *reply = hg_model_reply(call, work->model);
+    hg_set_stage(&call->ctx, "predicting");
+    if (hg_add_score(call, reply, work->model, &all, &work->sides, work->metrics)) {
+        hg_reply_json(call, reply);
+    }
+}
+
+void hg_handle_score(hg_call *call) {
+    scoring *work = HG_CALL_WORK(call, scoring);
+    hg_input *input = work ? hg_input_open(call, HG_INPUT_SCORE) : NULL;
+    const hg_model *model = input ? hg_call_model(call) : NULL;
+    if (!model) {
+        return;
+    }
+    *work = (scoring){
+        .model = model, .sides = hg_read_sides(call, true), .metrics = hg_read_metrics(call)};
+    if (!hg_call_read_job_options(call) || !hg_args_finish(&call->args) ||
+        !hg_settle_sides(call, &model->classes, &work->sides) ||
+        !hg_input_truth(input, &model->schema, &model->classes, &work->truth)) {
+        return;
+    }
+    if (!work->metrics || (work->metrics & HG_ONE_SIDED_METRICS) || work->sides.threshold >= 0) {
+        hg_warn_of_sides(call, &model->classes, model->class_totals, &work->sides);
+    }
+    hg_call_continue(call, hg_model_seconds(model, work->truth.frame.rows, true), run_score);
+}
