@@ -1,0 +1,133 @@
+/* Vectors as wide as the including file is compiled for: 32 bytes with AVX2, else the 16 of SSE2
+ * and NEON. This is all that differs between instruction sets. */
+#pragma once
+
+#include "core/simd/simd.h"
+
+#include <string.h>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+enum { VECTOR_BYTES = 32 };
+#else
+enum { VECTOR_BYTES = 16 };
+#endif
+
+enum { FLOATS = VECTOR_BYTES / sizeof(float), DOUBLES = VECTOR_BYTES / sizeof(double) };
+
+typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t longs __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t float_bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t double_bits __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Constant arguments specialise these functions, and unrolling keeps their arrays in registers. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+INLINE floats load(const void *from) {
+    floats lanes;
+    memcpy(&lanes, from, sizeof lanes);
+    return lanes;
+}
+
+INLINE void store(void *to, floats lanes) {
+    memcpy(to, &lanes, sizeof lanes);
+}
+
+INLINE doubles load_doubles(const void *from) {
+    return (doubles)load(from);
+}
+
+INLINE void store_doubles(void *to, doubles lanes) {
+    store(to, (floats)lanes);
+}
+
+/* Subtracting 0 changes no number, not even -0, so it compiles to nothing. */
+INLINE floats all_floats(float value) {
+    return value - (floats){0};
+}
+
+INLINE doubles all_doubles(double value) {
+    return value - (doubles){0};
+}
+
+INLINE longs choose(longs mask, longs if_set, longs if_clear) {
+    return (mask & if_set) | (~mask & if_clear);
+}
+
+#ifdef __AVX2__
+
+INLINE floats fma_floats(floats a, floats b, floats c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE doubles fma_doubles(doubles a, doubles b, doubles c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+INLINE floats larger(floats a, floats b) {
+    return __builtin_ia32_maxps256(a, b);
+}
+
+INLINE float largest(floats lanes) {
+    lanes = larger(lanes, _mm256_permute2f128_ps(lanes, lanes, 1));
+    lanes = larger(lanes, _mm256_permute_ps(lanes, 0x4e));
+    return larger(lanes, _mm256_permute_ps(lanes, 0xb1))[0];
+}
+
+INLINE doubles widen(floats lanes, bool upper_half) {
+    return _mm256_cvtps_pd(upper_half ? _mm256_extractf128_ps(lanes, 1)
+                                      : _mm256_castps256_ps128(lanes));
+}
+
+#else
+
+INLINE floats fma_floats(floats a, floats b, floats c) {
+    return a * b + c;
+}
+
+INLINE doubles fma_doubles(doubles a, doubles b, doubles c) {
+    return a * b + c;
+}
+
+INLINE floats larger(floats a, floats b) {
+    return (floats)choose((longs)(a > b), (longs)a, (longs)b);
+}
+
+INLINE float largest(floats lanes) {
+    lanes = larger(lanes, (floats){lanes[2], lanes[3], lanes[0], lanes[1]});
+    return lanes[0] > lanes[1] ? lanes[0] : lanes[1];
+}
+
+INLINE doubles widen(floats lanes, bool upper_half) {
+    return upper_half ? (doubles){lanes[2], lanes[3]} : (doubles){lanes[0], lanes[1]};
+}
+
+#endif
+
+/* Arithmetic in either precision, so that a routine is written once for both. Doubles travel in
+ * the type `floats`, which costs nothing. */
+
+INLINE floats all(hg_precision precision, double value) {
+    return precision == HG_SINGLE ? all_floats((float)value) : (floats)all_doubles(value);
+}
+
+INLINE floats broadcast(hg_precision precision, const void *values, size_t at) {
+    return precision == HG_SINGLE ? all_floats(((const float *)values)[at])
+                                  : (floats)all_doubles(((const double *)values)[at]);
+}
+
+INLINE floats add(hg_precision precision, floats a, floats b) {
+    return precision == HG_SINGLE ? a + b : (floats)((doubles)a + (doubles)b);
+}
+
+INLINE floats subtract(hg_precision precision, floats a, floats b) {
+    return precision == HG_SINGLE ? a - b : (floats)((doubles)a - (doubles)b);
+}
+
+INLINE floats multiply_add(hg_precision precision, floats a, floats b, floats c) {
+    return precision == HG_SINGLE ? fma_floats(a, b, c)
+                                  : (floats)fma_doubles((doubles)a, (doubles)b, (doubles)c);
+}

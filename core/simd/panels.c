@@ -1,0 +1,172 @@
+#include "core/simd/panels.h"
+
+#include "core/base/parallel.h"
+
+#include <string.h>
+
+enum {
+    WIDEST_DENSE_STRIP = 128,
+    STRIP_BYTES = 256 << 10, /* half of a small second-level cache */
+    PARALLEL_VALUES = 1 << 17,
+};
+
+uint32_t *hg_every_row(const hg_ctx *ctx, hg_arena *arena, size_t count) {
+    uint32_t *rows = HG_NEW_RAW(ctx, arena, uint32_t, count);
+    for (size_t i = 0; rows && i < count; i++) {
+        rows[i] = (uint32_t)i;
+    }
+    return rows;
+}
+
+static size_t row_bytes(const hg_points *points) {
+    return points->matrix.cols * hg_value_size(points->precision);
+}
+
+size_t hg_strip_width(const hg_points *points) {
+    if (hg_is_sparse(&points->matrix)) {
+        return HG_MAX_STRIP;
+    }
+    size_t fitting = STRIP_BYTES / hg_max(row_bytes(points), 1) / HG_LANES * HG_LANES;
+    return hg_min(hg_max(fitting, HG_LANES), WIDEST_DENSE_STRIP);
+}
+
+hg_strip hg_panels_strip(const hg_panels *panels, size_t index) {
+    size_t first = index * panels->strip_width;
+    size_t count = hg_min(panels->strip_width, panels->count - first);
+    return (hg_strip){panels, first, count, hg_padded(count)};
+}
+
+void hg_strip_buffer_init(hg_strip_buffer *buffer, const hg_strip *strip) {
+    size_t bytes = strip->width * hg_value_size(strip->panels->points->precision);
+    for (size_t i = 0; i < HG_ROW_GROUP; i++) {
+        buffer->rows[i] = buffer->values + i * bytes;
+    }
+}
+
+/* Padding repeats the last row, so that it gives values as tame as the real ones. */
+static uint32_t row_at(const hg_strip *strip, size_t column) {
+    return strip->panels->rows[strip->first + hg_min(column, strip->count - 1)];
+}
+
+static void pack_dense(const hg_strip *strip) {
+    const hg_points *points = strip->panels->points;
+    const void *rows[WIDEST_DENSE_STRIP];
+    for (size_t j = 0; j < strip->width; j++) {
+        rows[j] = hg_points_row(points, row_at(strip, j));
+    }
+    size_t lanes = HG_PANEL_BYTES / hg_value_size(points->precision);
+    for (size_t j = 0; j < strip->width; j += lanes) {
+        char *panel = strip->panels->packed + (strip->first + j) * row_bytes(points);
+        points->simd->in[points->precision].pack(rows + j, points->matrix.cols, panel);
+    }
+}
+
+static void pack_norms(const hg_strip *strip) {
+    const hg_points *points = strip->panels->points;
+    void *half_norms = strip->panels->half_norms;
+    for (size_t j = 0; j < strip->width; j++) {
+        double half = points->norms[row_at(strip, j)] / 2;
+        if (points->precision == HG_SINGLE) {
+            ((float *)half_norms)[strip->first + j] = (float)half;
+        } else {
+            ((double *)half_norms)[strip->first + j] = half;
+        }
+    }
+}
+
+typedef struct {
+    hg_panels *panels;
+    hg_arena *arena;
+} packing;
+
+static void pack_strip(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    const packing *job = arg;
+    hg_panels *panels = job->panels;
+    hg_strip strip = hg_panels_strip(panels, index);
+    if (panels->postings) {
+        panels->postings[index] = hg_postings_build(ctx, job->arena, &panels->points->matrix,
+                                                    panels->rows + strip.first, strip.count);
+    } else {
+        pack_dense(&strip);
+    }
+    if (panels->half_norms) {
+        pack_norms(&strip);
+    }
+}
+
+bool hg_panels_pack(const hg_ctx *ctx, hg_arena *arena, const hg_points *points,
+                    const uint32_t *rows, size_t count, hg_panels *out) {
+    size_t width = hg_strip_width(points);
+    *out = (hg_panels){.points = points,
+                       .rows = rows ? rows : hg_every_row(ctx, arena, count),
+                       .count = count,
+                       .strip_width = width,
+                       .n_strips = hg_ceil_div(count, width)};
+    if (hg_is_sparse(&points->matrix)) {
+        out->postings = HG_NEW(ctx, arena, const hg_postings *, out->n_strips);
+    } else {
+        out->packed = hg_alloc_raw(ctx, arena, hg_padded(count), row_bytes(points));
+    }
+    if (points->norms) {
+        out->half_norms =
+            hg_alloc_raw(ctx, arena, hg_padded(count), hg_value_size(points->precision));
+    }
+    packing job = {out, arena};
+    int workers = count * points->matrix.cols < PARALLEL_VALUES ? 1 : HG_MAX_THREADS;
+    return hg_parallel_for_at_most(ctx, workers, out->n_strips, pack_strip, &job);
+}
+
+static void compare_dense(hg_compare *compare, const hg_strip *strip, const hg_points *points,
+                          const uint32_t *rows, size_t count, void *const *out) {
+    const char *packed = strip->panels->packed + strip->first * row_bytes(points);
+    for (size_t first = 0; first < count; first += HG_ROW_GROUP) {
+        hg_tile tile = {out + first, hg_min(HG_ROW_GROUP, count - first), strip->width};
+        const void *group[HG_ROW_GROUP];
+        for (size_t i = 0; i < tile.count; i++) {
+            group[i] = hg_points_row(points, rows[first + i]);
+        }
+        compare(group, packed, points->matrix.cols, tile);
+    }
+}
+
+void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                   size_t count, void *const *out) {
+    const hg_panels *panels = strip->panels;
+    if (!panels->postings) {
+        compare_dense(points->simd->in[points->precision].dots, strip, points, rows, count, out);
+        return;
+    }
+    const hg_postings *postings = panels->postings[strip->first / panels->strip_width];
+    for (size_t i = 0; i < count; i++) {
+        memset(out[i], 0, strip->width * sizeof(double));
+        hg_postings_add_dots(postings, hg_matrix_row(&points->matrix, rows[i]), out[i]);
+    }
+}
+
+static double sparse_distance(hg_row a, hg_row b) {
+    double sum = 0;
+    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+        uint32_t in_a = i < a.count ? a.columns[i] : UINT32_MAX;
+        uint32_t in_b = j < b.count ? b.columns[j] : UINT32_MAX;
+        double difference = (in_a <= in_b ? a.values[i++] : 0) - (in_b <= in_a ? b.values[j++] : 0);
+        sum += difference * difference;
+    }
+    return sum;
+}
+
+void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out) {
+    if (!strip->panels->postings) {
+        compare_dense(points->simd->in[points->precision].distances, strip, points, rows, count,
+                      out);
+        return;
+    }
+    const hg_matrix *packed = &strip->panels->points->matrix;
+    for (size_t i = 0; i < count; i++) {
+        hg_row row = hg_matrix_row(&points->matrix, rows[i]);
+        for (size_t j = 0; j < strip->width; j++) {
+            ((double *)out[i])[j] = sparse_distance(row, hg_matrix_row(packed, row_at(strip, j)));
+        }
+    }
+}

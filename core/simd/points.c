@@ -1,0 +1,115 @@
+#include "core/simd/points.h"
+
+#include "core/base/parallel.h"
+
+#include <string.h>
+
+enum { CENTRE_SAMPLE = 512, VALUES_PER_TASK = 1 << 16, CHAINS = 8 };
+
+/* Adding 1 to an exponent of all ones carries into the sign bit. Unlike isfinite(), this
+ * vectorises. */
+bool hg_all_finite(const double *values, size_t count) {
+    uint64_t carries = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint64_t bits;
+        memcpy(&bits, values + at, sizeof bits);
+        carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
+    }
+    return carries >> 63 == 0;
+}
+
+double hg_sum_of_squares(const double *values, size_t count, double about) {
+    double sums[CHAINS] = {0};
+    size_t at = 0;
+    for (; at + CHAINS <= count; at += CHAINS) {
+        for (size_t chain = 0; chain < CHAINS; chain++) {
+            sums[chain] += (values[at + chain] - about) * (values[at + chain] - about);
+        }
+    }
+    double sum = 0;
+    for (; at < count; at++) {
+        sum += (values[at] - about) * (values[at] - about);
+    }
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        sum += sums[chain];
+    }
+    return sum;
+}
+
+bool hg_points_view(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix, hg_points *out) {
+    *out = (hg_points){.simd = hg_simd_best(), .precision = HG_DOUBLE, .matrix = *matrix};
+    if (!hg_is_sparse(matrix)) {
+        return true;
+    }
+    double *norms = HG_NEW(ctx, arena, double, matrix->rows);
+    /* In the order of a sparse dot product, so that a row is at distance 0 from itself. */
+    for (size_t i = 0; norms && i < matrix->rows; i++) {
+        hg_row row = hg_matrix_row(matrix, i);
+        for (size_t at = 0; at < row.count; at++) {
+            norms[i] += row.values[at] * row.values[at];
+        }
+    }
+    out->norms = norms;
+    return norms != NULL;
+}
+
+typedef struct {
+    const hg_matrix *matrix;
+    const double *centre;
+    double scale;
+    size_t rows_per_task;
+    float *singles; /* one of these two is NULL */
+    double *doubles;
+    double *norms;
+} conversion;
+
+static void convert_rows(const hg_ctx *ctx, void *arg, size_t task, int worker) {
+    (void)worker;
+    const conversion job = *(const conversion *)arg;
+    size_t cols = job.matrix->cols;
+    HG_SCRATCH(scratch);
+    double *spare = HG_NEW_RAW(ctx, &scratch, double, cols);
+    size_t end = hg_min((task + 1) * job.rows_per_task, job.matrix->rows);
+    for (size_t i = task * job.rows_per_task; spare && i < end; i++) {
+        const double *from = job.matrix->values + i * cols;
+        double *moved = job.doubles ? job.doubles + i * cols : spare;
+        for (size_t j = 0; j < cols; j++) {
+            moved[j] = (from[j] - job.centre[j]) * job.scale;
+        }
+        for (size_t j = 0; job.singles && j < cols; j++) {
+            job.singles[i * cols + j] = (float)moved[j];
+        }
+        job.norms[i] = hg_sum_of_squares(moved, cols, 0);
+    }
+}
+
+bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                       hg_precision precision, const double *centre, double scale, hg_points *out) {
+    void *values = hg_alloc_raw(ctx, arena, matrix->rows * matrix->cols, hg_value_size(precision));
+    conversion job = {.matrix = matrix,
+                      .centre = centre,
+                      .scale = scale,
+                      .rows_per_task = VALUES_PER_TASK / (matrix->cols + 1) + 1,
+                      .singles = precision == HG_SINGLE ? values : NULL,
+                      .doubles = precision == HG_DOUBLE ? values : NULL,
+                      .norms = HG_NEW_RAW(ctx, arena, double, matrix->rows)};
+    *out = (hg_points){.simd = hg_simd_best(),
+                       .precision = precision,
+                       .matrix = {matrix->rows, matrix->cols, job.doubles, NULL, NULL},
+                       .singles = job.singles,
+                       .norms = job.norms};
+    return hg_parallel_for(ctx, hg_ceil_div(matrix->rows, job.rows_per_task), convert_rows, &job);
+}
+
+double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix) {
+    double *centre = HG_NEW(ctx, arena, double, matrix->cols);
+    size_t count = hg_min(matrix->rows, CENTRE_SAMPLE);
+    for (size_t i = 0; centre && i < count; i++) {
+        const double *row = matrix->values + i * matrix->rows / count * matrix->cols;
+        double share = 1 / (double)count;
+        for (size_t j = 0; j < matrix->cols; j++) {
+            centre[j] += row[j] * share;
+        }
+    }
+    return centre;
+}

@@ -1,0 +1,31 @@
+/* The rows of a matrix, in the precision in which they are to be compared. */
+#pragma once
+
+#include "core/data/matrix.h"
+#include "core/simd/simd.h"
+
+typedef struct {
+    const hg_simd *simd;
+    hg_precision precision;
+    hg_matrix matrix;     /* the shape and, in double precision, the values */
+    const float *singles; /* the values in single precision, which are always dense */
+    const double *norms;  /* each row's squared length; NULL for a view of dense rows */
+} hg_points;
+
+/* The matrix as it is, dense or sparse, in double precision and without a copy. */
+bool hg_points_view(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix, hg_points *out);
+/* (x - centre) * scale for a dense matrix. Centring keeps the digits that tell rows apart. */
+bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                       hg_precision precision, const double *centre, double scale, hg_points *out);
+/* A point in the middle of a dense matrix: the mean of some evenly spaced rows. */
+double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix);
+
+/* A dense row's floats or doubles. */
+static inline const void *hg_points_row(const hg_points *points, size_t row) {
+    size_t start = row * points->matrix.cols;
+    return points->precision == HG_SINGLE ? (const void *)(points->singles + start)
+                                          : points->matrix.values + start;
+}
+
+bool hg_all_finite(const double *values, size_t count);
+double hg_sum_of_squares(const double *values, size_t count, double about);

@@ -1,0 +1,82 @@
+/* The scans by which SMO chooses variables. Compiled once for each table. */
+#pragma once
+
+#include "core/simd/lanes.h"
+
+#include <math.h>
+
+/* Where `better` is set, records the slope and its index. */
+INLINE void record(longs better, doubles slope, longs index, double *best, int64_t *best_at) {
+    store(best, (floats)choose(better, (longs)slope, (longs)load(best)));
+    store(best_at, (floats)choose(better, index, (longs)load(best_at)));
+}
+
+static void find_extremes(const hg_variables *variables, const hg_extremes *out) {
+    hg_variables in = *variables;
+    hg_extremes best = *out;
+    for (size_t group = 0; group < best.groups; group++) {
+        best.top[group] = -INFINITY;
+        best.bottom[group] = INFINITY;
+        best.top_at[group] = best.bottom_at[group] = 0;
+    }
+    longs index = {0};
+    for (int lane = 0; lane < DOUBLES; lane++) {
+        index[lane] = lane;
+    }
+    for (size_t at = 0, group = 0; at < in.count; at += DOUBLES, index += DOUBLES) {
+        doubles value = load_doubles(in.value + at);
+        doubles slope = load_doubles(in.slope + at);
+        longs higher = (longs)(value < load_doubles(in.upper + at)) &
+                       (longs)(slope > load_doubles(best.top + group));
+        longs lower = (longs)(value > load_doubles(in.lower + at)) &
+                      (longs)(slope < load_doubles(best.bottom + group));
+        record(higher, slope, index, best.top + group, best.top_at + group);
+        record(lower, slope, index, best.bottom + group, best.bottom_at + group);
+        group = group + DOUBLES == best.groups ? 0 : group + DOUBLES;
+    }
+}
+
+/* The low bits of a score give way to its index, so that one maximum finds both. Scores within a
+ * part in 8,000 then tie, which is close enough for choosing a step. */
+INLINE floats tagged(floats score, ints index) {
+    return (floats)(((ints)score & -HG_MAX_BLOCK) | index);
+}
+
+INLINE size_t best_tag(floats scores) {
+    return (size_t)(((ints)all_floats(largest(scores)))[0] & (HG_MAX_BLOCK - 1));
+}
+
+INLINE ints first_indices(void) {
+    static const int32_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (ints)load(counting);
+}
+
+static size_t step_and_pick(const hg_smo_block *block, float step, const float *plus,
+                            const float *minus) {
+    hg_smo_block in = *block;
+    ints index = first_indices();
+    floats best = tagged(all_floats(-HG_BARRED), index);
+    for (size_t at = 0; at < in.count; at += FLOATS, index += FLOATS) {
+        floats change = load(plus + at) - load(minus + at);
+        floats slope = fma_floats(all_floats(step), change, load(in.slope + at));
+        store(in.slope + at, slope);
+        best = larger(tagged(slope - load(in.rise_bar + at), index), best);
+    }
+    return best_tag(best);
+}
+
+static size_t pick_partner(const hg_smo_block *block, float top, const float *curvatures,
+                           float *gap) {
+    hg_smo_block in = *block;
+    ints index = first_indices();
+    floats best = {0};
+    floats widest = {0};
+    for (size_t at = 0; at < in.count; at += FLOATS, index += FLOATS) {
+        floats drop = larger(top - load(in.slope + at) - load(in.fall_bar + at), (floats){0});
+        floats curvature = larger(load(curvatures + at), all_floats(HG_FLATTEST));
+        widest = larger(drop, widest);
+        best = larger(tagged(drop * drop / curvature, index), best);
+    }
+    *gap = largest(widest);
+    return best_tag(best);
+}

@@ -1,0 +1,110 @@
+/* Products of rows with panels, and weighted sums of rows. Compiled once for each table. */
+#pragma once
+
+#include "core/simd/lanes.h"
+
+/* Twelve vectors of sums leave four of sixteen registers for the operands. */
+enum { PANEL_VECTORS = HG_PANEL_BYTES / VECTOR_BYTES, TILE_ROWS = 12 / PANEL_VECTORS };
+
+INLINE void pack(hg_precision precision, const void *const *rows, size_t depth, char *panel) {
+    size_t size = hg_value_size(precision);
+    size_t lanes = VECTOR_BYTES / size;
+    for (size_t v = 0; v < PANEL_VECTORS; v++) {
+        const void *from[FLOATS];
+        memcpy(from, rows + v * lanes, lanes * sizeof *from);
+        for (size_t k = 0; k < depth; k++) {
+            char *to = panel + k * HG_PANEL_BYTES + v * VECTOR_BYTES;
+            UNROLLED for (size_t lane = 0; lane < lanes; lane++) {
+                memcpy(to + lane * size, (const char *)from[lane] + k * size, size);
+            }
+        }
+    }
+}
+
+typedef enum { PRODUCTS, SQUARED_DIFFERENCES } comparison;
+
+/* `height` rows, at most TILE_ROWS, against every panel. */
+INLINE void compare_rows(hg_precision precision, comparison kind, size_t height,
+                         const void *const *rows, const char *panel, size_t depth, void *const *out,
+                         size_t width) {
+    for (size_t at = 0; at < width * hg_value_size(precision); at += HG_PANEL_BYTES) {
+        floats sums[TILE_ROWS][PANEL_VECTORS];
+        UNROLLED for (size_t i = 0; i < height * PANEL_VECTORS; i++) {
+            sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = (floats){0};
+        }
+        for (size_t k = 0; k < depth; k++, panel += HG_PANEL_BYTES) {
+            UNROLLED for (size_t r = 0; r < height; r++) {
+                floats x = broadcast(precision, rows[r], k);
+                UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
+                    floats y = load(panel + v * VECTOR_BYTES);
+                    floats difference = subtract(precision, x, y);
+                    sums[r][v] = kind == PRODUCTS
+                                     ? multiply_add(precision, x, y, sums[r][v])
+                                     : multiply_add(precision, difference, difference, sums[r][v]);
+                }
+            }
+        }
+        UNROLLED for (size_t r = 0; r < height; r++) {
+            char *to = (char *)out[r] + at;
+            UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
+                store(to + v * VECTOR_BYTES, sums[r][v]);
+            }
+        }
+    }
+}
+
+INLINE void compare(hg_precision precision, comparison kind, const void *const *rows,
+                    const void *panels, size_t depth, hg_tile out) {
+    size_t r = 0;
+    for (; r + TILE_ROWS <= out.count; r += TILE_ROWS) {
+        compare_rows(precision, kind, TILE_ROWS, rows + r, panels, depth, out.rows + r, out.width);
+    }
+    UNROLLED for (size_t height = 1; height < TILE_ROWS; height++) {
+        if (out.count - r == height) {
+            compare_rows(precision, kind, height, rows + r, panels, depth, out.rows + r, out.width);
+        }
+    }
+}
+
+enum { COMBINE_VECTORS = 8 };
+
+/* One run of `vectors` vectors, from column `first`, of at most HG_ROW_GROUP rows. */
+INLINE void combine_run(hg_precision precision, size_t vectors, void *const *rows, size_t count,
+                        const void *weights, size_t first, double *sums) {
+    floats partial[COMBINE_VECTORS];
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
+        partial[v] = (floats){0};
+    }
+    for (size_t r = 0; r < count; r++) {
+        const char *row = (const char *)rows[r] + first * hg_value_size(precision);
+        floats weight = broadcast(precision, weights, r);
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            partial[v] = multiply_add(precision, weight, load(row + v * VECTOR_BYTES), partial[v]);
+        }
+    }
+    size_t widened = precision == HG_SINGLE ? 2 * vectors : vectors;
+    UNROLLED for (size_t v = 0; v < widened; v++) {
+        double *to = sums + first + v * DOUBLES;
+        doubles part = precision == HG_SINGLE ? widen(partial[v / 2], v % 2) : (doubles)partial[v];
+        store_doubles(to, load_doubles(to) + part);
+    }
+}
+
+INLINE void combine(hg_precision precision, hg_tile tile, const double *weights, double *sums) {
+    size_t lanes = VECTOR_BYTES / hg_value_size(precision);
+    for (size_t r = 0; r < tile.count; r += HG_ROW_GROUP) {
+        size_t count = tile.count - r < HG_ROW_GROUP ? tile.count - r : HG_ROW_GROUP;
+        float narrowed[HG_ROW_GROUP];
+        for (size_t i = 0; precision == HG_SINGLE && i < count; i++) {
+            narrowed[i] = (float)weights[r + i];
+        }
+        const void *group = precision == HG_SINGLE ? (const void *)narrowed : weights + r;
+        size_t at = 0;
+        for (; at + COMBINE_VECTORS * lanes <= tile.width; at += COMBINE_VECTORS * lanes) {
+            combine_run(precision, COMBINE_VECTORS, tile.rows + r, count, group, at, sums);
+        }
+        for (; at < tile.width; at += HG_LANES) {
+            combine_run(precision, HG_LANES / lanes, tile.rows + r, count, group, at, sums);
+        }
+    }
+}
