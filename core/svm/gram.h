@@ -1,11 +1,7 @@
 /* Kernel values between two sets of rows. */
 #pragma once
 
-#include "core/algorithm/options.h"
-#include "core/data/matrix.h"
-
-/* The group that holds kernel, gamma, degree and coef0. */
-extern const hg_option hg_kernel_options[];
+#include "core/svm/kernel.h"
 
 /* Fills `out`, x->rows by y->rows, in double precision. gamma=scale looks at `y`, and is resolved
  * in `params`. */

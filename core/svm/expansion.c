@@ -1,0 +1,283 @@
+/* The rows to be scored lie across the lanes of a strip, and the vectors pass over them a block at
+ * a time. No lane affects another, so a row scores alike in any batch. */
+#include "core/svm/expansion.h"
+
+#include "core/base/parallel.h"
+#include "core/svm/space.h"
+
+#include <string.h>
+
+enum {
+    BLOCK = 4 * HG_ROW_GROUP, /* vectors whose kernel values are held at once */
+    DENSE_BATCH = 64,
+    SUMS_BYTES = 1 << 20,      /* a batch narrows so that its sums take no more, if it can */
+    ALL_SUMS_BYTES = 64 << 20, /* and threads are left out so that theirs together take no more */
+    SHARED_CYCLES = 1 << 18,   /* work that is worth waking other threads for */
+};
+
+/* The most that single precision may move a score. */
+static const double SCORE_ERROR = 1e-4;
+
+/* The terms of one function that fall in one block. */
+typedef struct {
+    uint32_t function;
+    uint32_t count;
+    size_t first; /* entry in the function's row of coefficients */
+} run;
+
+struct hg_evaluator {
+    hg_expansion expansion;
+    const double *weights; /* if the kernel is linear and they are not too many */
+    hg_space space;
+    hg_precision precision;
+    const run *runs;
+    const size_t *block_starts; /* in `runs` */
+    size_t n_blocks;
+};
+
+double *hg_expansion_weights(const hg_ctx *ctx, hg_arena *arena, const hg_expansion *expansion) {
+    size_t n_functions = expansion->coefficients.rows;
+    const hg_matrix *vectors = &expansion->vectors;
+    double *weights = HG_NEW(ctx, arena, double, expansion->n_features *n_functions);
+    for (size_t f = 0; f < n_functions && hg_ok(ctx); f++) {
+        hg_row terms = hg_matrix_row(&expansion->coefficients, f);
+        for (size_t t = 0; t < terms.count; t++) {
+            hg_row vector = hg_matrix_row(vectors, hg_row_column(&terms, t));
+            for (size_t at = 0; at < vector.count; at++) {
+                /* Measuring from the first vector changes nothing, but keeps offsets from
+                 * swamping the sum. */
+                double value = vector.values[at] - (vector.columns ? 0 : vectors->values[at]);
+                weights[hg_row_column(&vector, at) * n_functions + f] += terms.values[t] * value;
+            }
+        }
+    }
+    return hg_ok(ctx) ? weights : NULL;
+}
+
+static bool collapses(const hg_expansion *expansion) {
+    size_t held = hg_matrix_stored(&expansion->vectors) + expansion->coefficients.rows +
+                  hg_matrix_stored(&expansion->coefficients);
+    return expansion->kernel.kind == HG_LINEAR &&
+           expansion->n_features * expansion->coefficients.rows <= 8 * held + (1 << 20);
+}
+
+static bool single_will_do(const hg_evaluator *evaluator) {
+    const hg_matrix *coefficients = &evaluator->expansion.coefficients;
+    if (evaluator->space.fastest != HG_SINGLE) {
+        return false;
+    }
+    for (size_t f = 0; f < coefficients->rows; f++) {
+        hg_row terms = hg_matrix_row(coefficients, f);
+        double squares = 0;
+        for (size_t t = 0; t < terms.count; t++) {
+            double error =
+                terms.values[t] * evaluator->space.rounding[HG_SINGLE][hg_row_column(&terms, t)];
+            squares += error * error;
+        }
+        if (!(hg_rounding_bound(squares) <= SCORE_ERROR)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Takes each run in turn to place ends[its block]++, and stores it there if `runs` is given. */
+static void deal_runs(const hg_matrix *coefficients, size_t *ends, run *runs) {
+    for (size_t f = 0; f < coefficients->rows; f++) {
+        hg_row terms = hg_matrix_row(coefficients, f);
+        for (size_t first = 0, end = 0; first < terms.count; first = end) {
+            size_t block = hg_row_column(&terms, first) / BLOCK;
+            while (end < terms.count && hg_row_column(&terms, end) / BLOCK == block) {
+                end++;
+            }
+            if (runs) {
+                runs[ends[block]] = (run){(uint32_t)f, (uint32_t)(end - first), first};
+            }
+            ends[block]++;
+        }
+    }
+}
+
+static bool sort_terms(const hg_ctx *ctx, hg_arena *arena, hg_evaluator *evaluator) {
+    const hg_matrix *coefficients = &evaluator->expansion.coefficients;
+    size_t n_blocks = hg_ceil_div(coefficients->cols, BLOCK);
+    size_t *starts = HG_NEW(ctx, arena, size_t, n_blocks + 2);
+    if (!starts) {
+        return false;
+    }
+    deal_runs(coefficients, starts + 2, NULL);
+    for (size_t block = 0; block < n_blocks; block++) {
+        starts[block + 2] += starts[block + 1];
+    }
+    run *runs = HG_NEW_RAW(ctx, arena, run, starts[n_blocks + 1]);
+    if (runs) {
+        deal_runs(coefficients, starts + 1, runs);
+    }
+    evaluator->runs = runs;
+    evaluator->block_starts = starts;
+    evaluator->n_blocks = n_blocks;
+    return runs != NULL;
+}
+
+const hg_evaluator *hg_evaluator_open(const hg_ctx *ctx, hg_arena *arena,
+                                      const hg_expansion *expansion) {
+    hg_evaluator *evaluator = HG_NEW(ctx, arena, hg_evaluator, 1);
+    if (!evaluator) {
+        return NULL;
+    }
+    evaluator->expansion = *expansion;
+    if (collapses(expansion)) {
+        evaluator->weights = hg_expansion_weights(ctx, arena, expansion);
+    } else if (expansion->kernel.kind != HG_PRECOMPUTED &&
+               hg_space_open(ctx, arena, expansion->kernel, &expansion->vectors, NULL,
+                             HG_FOR_SCORING, &evaluator->space)) {
+        evaluator->precision = single_will_do(evaluator) ? HG_SINGLE : HG_DOUBLE;
+        sort_terms(ctx, arena, evaluator);
+    }
+    return hg_ok(ctx) ? evaluator : NULL;
+}
+
+double hg_evaluator_cycles(const hg_evaluator *evaluator) {
+    const hg_matrix *coefficients = &evaluator->expansion.coefficients;
+    if (evaluator->weights) {
+        return (double)(evaluator->expansion.n_features * (coefficients->rows + 3));
+    }
+    double terms = (double)(hg_matrix_stored(coefficients) + coefficients->rows);
+    if (!evaluator->runs) {
+        return 4 * terms;
+    }
+    return terms / 4 + 4 * (double)coefficients->rows +
+           (double)coefficients->cols *
+               hg_kernel_cycles(&evaluator->space.points[evaluator->precision]);
+}
+
+static void apply_weights(const hg_evaluator *evaluator, const hg_matrix *x, double *out) {
+    size_t n_functions = evaluator->expansion.coefficients.rows;
+    memset(out, 0, x->rows * n_functions * sizeof *out);
+    for (size_t i = 0; i < x->rows; i++, out += n_functions) {
+        hg_row row = hg_matrix_row(x, i);
+        for (size_t at = 0; at < row.count; at++) {
+            const double *weights = evaluator->weights + hg_row_column(&row, at) * n_functions;
+            for (size_t f = 0; f < n_functions; f++) {
+                out[f] += row.values[at] * weights[f];
+            }
+        }
+    }
+}
+
+static void apply_precomputed(const hg_expansion *expansion, const hg_matrix *x, double *out) {
+    for (size_t i = 0; i < x->rows; i++) {
+        const double *given = hg_matrix_row(x, i).values;
+        for (size_t f = 0; f < expansion->coefficients.rows; f++) {
+            hg_row terms = hg_matrix_row(&expansion->coefficients, f);
+            double sum = 0;
+            for (size_t t = 0; t < terms.count; t++) {
+                sum += terms.values[t] * given[expansion->columns[hg_row_column(&terms, t)]];
+            }
+            *out++ = sum;
+        }
+    }
+}
+
+/* Adds one block's terms to `sums`, which has `width` lanes for each function. */
+static void add_block(const hg_evaluator *evaluator, size_t block, const hg_strip *strip,
+                      char *memory, double *sums, size_t width) {
+    const hg_points *vectors = &evaluator->space.points[evaluator->precision];
+    uint32_t rows[BLOCK];
+    void *values[BLOCK];
+    for (size_t i = 0; i < BLOCK; i++) {
+        rows[i] = (uint32_t)(block * BLOCK + i);
+        values[i] = memory + i * strip->width * hg_value_size(evaluator->precision);
+    }
+    hg_kernel_strip(&evaluator->space.kernel, strip, vectors, rows,
+                    hg_min(BLOCK, vectors->matrix.rows - block * BLOCK), values);
+    for (size_t r = evaluator->block_starts[block]; r < evaluator->block_starts[block + 1]; r++) {
+        run part = evaluator->runs[r];
+        hg_row terms = hg_matrix_row(&evaluator->expansion.coefficients, part.function);
+        void *chosen[BLOCK];
+        for (size_t t = 0; t < part.count; t++) {
+            chosen[t] = values[hg_row_column(&terms, part.first + t) - block * BLOCK];
+        }
+        vectors->simd->in[evaluator->precision].combine(
+            (hg_tile){chosen, part.count, strip->width}, terms.values + part.first,
+            sums + part.function * width + strip->first);
+    }
+}
+
+static void apply_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator *evaluator,
+                         const hg_matrix *x, double *out) {
+    const hg_space *space = &evaluator->space;
+    size_t n_functions = evaluator->expansion.coefficients.rows;
+    size_t width = hg_padded(x->rows);
+    char *memory = hg_alloc_raw(ctx, arena, BLOCK * width, hg_value_size(evaluator->precision));
+    double *sums = HG_NEW(ctx, arena, double, n_functions *width);
+    hg_points points;
+    hg_panels panels;
+    if (!(evaluator->precision == HG_SINGLE
+              ? hg_kernel_single_points(ctx, arena, &space->kernel, x, space->centre, &points)
+              : hg_points_view(ctx, arena, x, &points)) ||
+        !hg_panels_pack(ctx, arena, &points, NULL, x->rows, &panels)) {
+        return;
+    }
+    for (size_t s = 0; s < panels.n_strips; s++) {
+        hg_strip strip = hg_panels_strip(&panels, s);
+        for (size_t block = 0; block < evaluator->n_blocks && hg_ok(ctx); block++) {
+            add_block(evaluator, block, &strip, memory, sums, width);
+        }
+    }
+    for (size_t i = 0; i < x->rows; i++) {
+        for (size_t f = 0; f < n_functions; f++) {
+            out[i * n_functions + f] = sums[f * width + i];
+        }
+    }
+}
+
+typedef struct {
+    const hg_evaluator *evaluator;
+    const hg_matrix *x;
+    size_t batch;
+    double *out;
+} evaluation;
+
+static void evaluate_batch(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    const evaluation *job = arg;
+    const hg_expansion *expansion = &job->evaluator->expansion;
+    size_t n_functions = expansion->coefficients.rows;
+    size_t first = index * job->batch;
+    hg_matrix given = hg_matrix_slice(job->x, first, hg_min(job->batch, job->x->rows - first));
+    double *out = job->out + first * n_functions;
+    HG_SCRATCH(scratch);
+    hg_matrix x;
+    if (job->evaluator->weights) {
+        apply_weights(job->evaluator, &given, out);
+    } else if (!(hg_is_sparse(&expansion->vectors) ? hg_matrix_to_sparse : hg_matrix_to_dense)(
+                   ctx, &scratch, &given, &x)) {
+        return;
+    } else if (expansion->kernel.kind == HG_PRECOMPUTED) {
+        apply_precomputed(expansion, &x, out);
+    } else {
+        apply_kernel(ctx, &scratch, job->evaluator, &x, out);
+    }
+    for (size_t i = 0; i < given.rows && hg_ok(ctx); i++, out += n_functions) {
+        for (size_t f = 0; f < n_functions; f++) {
+            out[f] += expansion->intercepts[f];
+        }
+    }
+    if (hg_ok(ctx)) {
+        hg_kernel_check(ctx, job->out + first * n_functions, given.rows * n_functions);
+    }
+}
+
+bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,
+                 double *out) {
+    size_t row_bytes = evaluator->expansion.coefficients.rows * sizeof(double);
+    size_t widest = hg_is_sparse(&evaluator->expansion.vectors) ? HG_MAX_STRIP : DENSE_BATCH;
+    evaluation job = {evaluator, x, hg_min(widest, hg_padded(SUMS_BYTES / row_bytes + 1)), out};
+    size_t workers = hg_min(HG_MAX_THREADS, ALL_SUMS_BYTES / (job.batch * row_bytes) + 1);
+    if (hg_evaluator_cycles(evaluator) * (double)x->rows < SHARED_CYCLES) {
+        workers = 1;
+    }
+    return hg_parallel_for_at_most(ctx, (int)workers, hg_ceil_div(x->rows, job.batch),
+                                   evaluate_batch, &job);
+}

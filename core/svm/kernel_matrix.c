@@ -1,0 +1,255 @@
+#include "core/svm/kernel_matrix.h"
+
+#include "core/base/parallel.h"
+
+enum {
+    SHORT_ROW = 4096,        /* rows this short stay in the processor's caches */
+    COSTLY_CYCLES = 4,       /* a value this slow is quicker to fetch even from main memory */
+    SHARED_CYCLES = 1 << 17, /* work that is worth waking other threads for */
+    CACHED_SPAN = 1024,      /* columns in a task that only reads the cache */
+};
+
+static const hg_points *points_of(const hg_kernel_matrix *matrix) {
+    return &matrix->space->points[matrix->precision];
+}
+
+/* The rows of a dense linear kernel sum to one row, that of the sum of their points. */
+static bool collapses(const hg_kernel_matrix *matrix) {
+    const hg_matrix *x = &points_of(matrix)->matrix;
+    return matrix->space->kernel.kind == HG_LINEAR && !hg_is_sparse(x) &&
+           x->cols < matrix->panels.count / 8;
+}
+
+static double value_cycles(const hg_kernel_matrix *matrix) {
+    return matrix->space->kernel.kind == HG_PRECOMPUTED ? COSTLY_CYCLES
+                                                        : hg_kernel_cycles(points_of(matrix));
+}
+
+double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count) {
+    return value_cycles(matrix) * (double)matrix->panels.count *
+           (double)(collapses(matrix) ? 3 : count);
+}
+
+static int workers_for(double cycles) {
+    return cycles < SHARED_CYCLES ? 1 : HG_MAX_THREADS;
+}
+
+/* A precomputed kernel needs only the strips, with nothing packed in them. */
+static bool pack(const hg_ctx *ctx, hg_arena *arena, const hg_kernel_matrix *matrix,
+                 const uint32_t *rows, size_t count, hg_panels *out) {
+    if (matrix->space->kernel.kind != HG_PRECOMPUTED) {
+        return hg_panels_pack(ctx, arena, points_of(matrix), rows, count, out);
+    }
+    *out = (hg_panels){.points = points_of(matrix),
+                       .rows = rows,
+                       .count = count,
+                       .strip_width = HG_MAX_STRIP,
+                       .n_strips = hg_ceil_div(count, HG_MAX_STRIP)};
+    return true;
+}
+
+static void compute(const hg_space *space, const hg_strip *strip, const uint32_t *rows,
+                    size_t count, void *const *out) {
+    const hg_points *points = strip->panels->points;
+    if (space->kernel.kind != HG_PRECOMPUTED) {
+        hg_kernel_strip(&space->kernel, strip, points, rows, count, out);
+        return;
+    }
+    const uint32_t *others = strip->panels->rows + strip->first;
+    for (size_t i = 0; i < count; i++) {
+        const double *given = hg_points_row(points, rows[i]);
+        for (size_t j = 0; j < strip->width; j++) {
+            ((double *)out[i])[j] = j < strip->count ? given[space->columns[others[j]]] : 0;
+        }
+    }
+}
+
+bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
+                           hg_precision precision, const uint32_t *rows, size_t count,
+                           hg_cache_memory memory, hg_kernel_matrix *out) {
+    *out = (hg_kernel_matrix){.space = space, .precision = precision};
+    if (!pack(ctx, arena, out, rows, count, &out->panels)) {
+        return false;
+    }
+    out->caches = !collapses(out) && (count <= SHORT_ROW || value_cycles(out) >= COSTLY_CYCLES);
+    return hg_row_cache_open(ctx, arena, out->caches ? memory : (hg_cache_memory){0}, count,
+                             hg_padded(count) * hg_value_size(precision), &out->cache);
+}
+
+/* Rows of the space, and where the values of each against all the panels lie or are to go. */
+typedef struct {
+    const hg_space *space;
+    const hg_panels *panels;
+    const uint32_t *rows;
+    char **places; /* an entry, or the whole array, is NULL for rows that have no place */
+    size_t count;
+    const double *weights;
+    double *sums;
+} row_job;
+
+static void fill_strip(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    const row_job *job = arg;
+    hg_strip strip = hg_panels_strip(job->panels, index);
+    size_t offset = strip.first * hg_value_size(job->panels->points->precision);
+    for (size_t first = 0; first < job->count && hg_ok(ctx); first += HG_ROW_GROUP) {
+        size_t count = hg_min(HG_ROW_GROUP, job->count - first);
+        void *out[HG_ROW_GROUP];
+        for (size_t i = 0; i < count; i++) {
+            out[i] = job->places[first + i] + offset;
+        }
+        compute(job->space, &strip, job->rows + first, count, out);
+    }
+}
+
+static bool fill(const hg_ctx *ctx, const hg_kernel_matrix *matrix, row_job *job) {
+    double cycles = value_cycles(matrix) * (double)(job->count * job->panels->count);
+    return job->count == 0 || hg_parallel_for_at_most(ctx, workers_for(cycles),
+                                                      job->panels->n_strips, fill_strip, job);
+}
+
+/* Rows without a place are computed here, in the same groups, so the sums come out the same. */
+static void subtract_columns(const hg_ctx *ctx, const row_job *job, const hg_strip *strip,
+                             void *const *spare) {
+    const hg_points *points = job->panels->points;
+    size_t offset = strip->first * hg_value_size(points->precision);
+    for (size_t first = 0; first < job->count && hg_ok(ctx); first += HG_ROW_GROUP) {
+        void *values[HG_ROW_GROUP];
+        double weights[HG_ROW_GROUP];
+        uint32_t missing[HG_ROW_GROUP];
+        size_t n_missing = 0;
+        hg_tile tile = {values, hg_min(HG_ROW_GROUP, job->count - first), strip->width};
+        for (size_t i = 0; i < tile.count; i++) {
+            weights[i] = -job->weights[first + i];
+            if (job->places && job->places[first + i]) {
+                values[i] = job->places[first + i] + offset;
+            } else {
+                values[i] = spare[n_missing];
+                missing[n_missing++] = job->rows[first + i];
+            }
+        }
+        if (n_missing) {
+            compute(job->space, strip, missing, n_missing, spare);
+        }
+        points->simd->in[points->precision].combine(tile, weights, job->sums + strip->first);
+    }
+}
+
+static void subtract_strip(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    const row_job *job = arg;
+    hg_strip strip = hg_panels_strip(job->panels, index);
+    hg_strip_buffer buffer;
+    hg_strip_buffer_init(&buffer, &strip);
+    subtract_columns(ctx, job, &strip, buffer.rows);
+}
+
+/* Cached rows are read faster in long runs than in strips. */
+static void subtract_span(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    const row_job *job = arg;
+    size_t count = hg_min(CACHED_SPAN, job->panels->count - index * CACHED_SPAN);
+    hg_strip span = {job->panels, index * CACHED_SPAN, count, hg_padded(count)};
+    void *none[HG_ROW_GROUP] = {0};
+    subtract_columns(ctx, job, &span, none);
+}
+
+static void subtract_point(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)ctx, (void)worker;
+    const row_job *job = arg;
+    hg_strip strip = hg_panels_strip(job->panels, index);
+    hg_points point = *job->panels->points;
+    point.matrix.values = job->weights;
+    double dots[HG_MAX_STRIP];
+    hg_strip_dots(&strip, &point, (const uint32_t[]){0}, 1, (void *const[]){dots});
+    for (size_t j = 0; j < strip.width; j++) {
+        job->sums[strip.first + j] -= dots[j];
+    }
+}
+
+bool hg_kernel_matrix_subtract_others(const hg_ctx *ctx, const hg_kernel_matrix *matrix,
+                                      const uint32_t *rows, const double *weights, size_t count,
+                                      double *sums) {
+    row_job job = {matrix->space, &matrix->panels, rows, NULL, count, weights, sums};
+    int workers = workers_for(hg_kernel_matrix_cycles(matrix, count));
+    if (!collapses(matrix)) {
+        return hg_parallel_for_at_most(ctx, workers, job.panels->n_strips, subtract_strip, &job);
+    }
+    HG_SCRATCH(scratch);
+    size_t cols = points_of(matrix)->matrix.cols;
+    double *point = HG_NEW(ctx, &scratch, double, cols);
+    for (size_t i = 0; point && i < count; i++) {
+        const double *x = hg_points_row(points_of(matrix), rows[i]);
+        for (size_t k = 0; k < cols; k++) {
+            point[k] += weights[i] * x[k];
+        }
+    }
+    job.weights = point;
+    return hg_parallel_for_at_most(ctx, workers, job.panels->n_strips, subtract_point, &job);
+}
+
+bool hg_kernel_matrix_subtract(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
+                               const double *weights, size_t count, double *sums) {
+    HG_SCRATCH(scratch);
+    uint32_t *rows = HG_NEW_RAW(ctx, &scratch, uint32_t, 2 * count);
+    char **places = HG_NEW_RAW(ctx, &scratch, char *, 2 * count);
+    if (!rows || !places) {
+        return false;
+    }
+    hg_row_cache_next_round(&matrix->cache);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = matrix->panels.rows[members[i]];
+        places[i] = hg_row_cache_find(&matrix->cache, members[i]);
+    }
+    if (matrix->cache.n_slots == 0) {
+        return hg_kernel_matrix_subtract_others(ctx, matrix, rows, weights, count, sums);
+    }
+    row_job admitted = {matrix->space, &matrix->panels, rows + count, places + count, 0, NULL,
+                        NULL};
+    size_t homeless = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (places[i]) {
+            continue;
+        }
+        places[i] = hg_row_cache_admit(&matrix->cache, members[i]);
+        if (places[i]) {
+            rows[count + admitted.count] = rows[i];
+            places[count + admitted.count++] = places[i];
+        } else {
+            homeless++;
+        }
+    }
+    row_job job = {matrix->space, &matrix->panels, rows, places, count, weights, sums};
+    int workers = workers_for((double)(count * job.panels->count) / 4 +
+                              hg_kernel_matrix_cycles(matrix, homeless));
+    size_t tasks = homeless ? job.panels->n_strips : hg_ceil_div(job.panels->count, CACHED_SPAN);
+    return fill(ctx, matrix, &admitted) &&
+           hg_parallel_for_at_most(ctx, workers, tasks, homeless ? subtract_strip : subtract_span,
+                                   &job);
+}
+
+bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
+                            size_t count, void *memory, hg_kernel_block *out) {
+    uint32_t columns[HG_MAX_BLOCK];
+    uint32_t missing[HG_MAX_BLOCK];
+    char *places[HG_MAX_BLOCK];
+    hg_panels panels;
+    row_job job = {matrix->space, &panels, missing, places, 0, NULL, NULL};
+    size_t row_bytes = hg_padded(count) * hg_value_size(matrix->precision);
+    out->precision = matrix->precision;
+    out->members = members;
+    out->count = count;
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = matrix->panels.rows[members[i]];
+        out->rows[i].values = hg_row_cache_find(&matrix->cache, members[i]);
+        out->rows[i].whole = out->rows[i].values != NULL;
+        if (!out->rows[i].whole) {
+            missing[job.count] = columns[i];
+            out->rows[i].values = places[job.count] = (char *)memory + job.count * row_bytes;
+            job.count++;
+        }
+    }
+    HG_SCRATCH(scratch);
+    return job.count == 0 ||
+           (pack(ctx, &scratch, matrix, columns, count, &panels) && fill(ctx, matrix, &job));
+}

@@ -1,0 +1,45 @@
+/* The kernel matrix of some rows of a space. It is never held whole: the solver sees it through
+ * small square blocks, and through products with vectors that are mostly zero. */
+#pragma once
+
+#include "core/svm/row_cache.h"
+#include "core/svm/space.h"
+
+typedef struct {
+    const hg_space *space;
+    hg_precision precision;
+    hg_panels panels; /* its `rows` and `count` are the matrix's */
+    bool caches;      /* rows are worth keeping, whether or not there is memory for them */
+    hg_row_cache cache;
+} hg_kernel_matrix;
+
+/* `rows` of the space must outlive the matrix. */
+bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
+                           hg_precision precision, const uint32_t *rows, size_t count,
+                           hg_cache_memory memory, hg_kernel_matrix *out);
+/* Roughly, the cycles it takes to subtract `count` rows that are not cached. */
+double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count);
+
+/* sums[j] -= the sum of weights[i] * K(members[i], j), where `members` index the matrix and `sums`
+ * is padded to HG_LANES. */
+bool hg_kernel_matrix_subtract(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
+                               const double *weights, size_t count, double *sums);
+/* The same for any `rows` of the space. */
+bool hg_kernel_matrix_subtract_others(const hg_ctx *ctx, const hg_kernel_matrix *matrix,
+                                      const uint32_t *rows, const double *weights, size_t count,
+                                      double *sums);
+
+/* The matrix among some of its members, valid until the matrix is next used. */
+typedef struct {
+    hg_precision precision;
+    const uint32_t *members;
+    size_t count;
+    struct {
+        const void *values;
+        bool whole; /* a cached row, which `members` index; else it has `count` values */
+    } rows[HG_MAX_BLOCK];
+} hg_kernel_block;
+
+/* `memory` has room for hg_padded(count) squared doubles. */
+bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
+                            size_t count, void *memory, hg_kernel_block *out);

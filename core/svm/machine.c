@@ -1,0 +1,198 @@
+/* Every solve after the first starts from an earlier solution and keeps its cached kernel rows.
+ * A row is held out by closing its box to [0, 0]. Its slope is still kept up, which gives its
+ * score for nothing. */
+#include "core/svm/machine.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Products of C and a weight are cut to this, so that sums of values cannot overflow. */
+static const double WIDEST_BOX = 1e150;
+
+static const double BOUNDED = 0.5;
+
+typedef struct {
+    const hg_training *training;
+    const hg_contest *contest;
+    hg_smo smo;
+} trainer;
+
+static void set_bounds(trainer *self, double cost) {
+    hg_variables *variables = &self->smo.variables;
+    for (size_t i = 0; i < self->smo.count; i++) {
+        double bound = cost * self->training->problem->weights[self->contest->rows[i]];
+        bound = bound < WIDEST_BOX ? bound : WIDEST_BOX;
+        variables->lower[i] = self->smo.target[i] > 0 ? 0 : -bound;
+        variables->upper[i] = self->smo.target[i] > 0 ? bound : 0;
+    }
+}
+
+/* Values at their bound mostly stay there as it grows, so where they are many, all grow with it. */
+static void raise_cost(trainer *self, double from, double to) {
+    hg_variables *variables = &self->smo.variables;
+    size_t n_support = 0;
+    size_t n_bounded = 0;
+    for (size_t i = 0; i < self->smo.count; i++) {
+        n_support += variables->value[i] != 0;
+        n_bounded += fabs(variables->value[i]) == variables->upper[i] - variables->lower[i];
+    }
+    set_bounds(self, to);
+    if (n_bounded <= n_support * BOUNDED || to / from > 1000 || to > 1e50) {
+        return;
+    }
+    hg_smo_scale(&self->smo, to / from);
+    for (size_t i = 0; i < self->smo.count; i++) {
+        double bound = variables->upper[i] + variables->lower[i];
+        if (fabs(variables->value[i]) > fabs(bound) * (1 - 1e-15)) {
+            variables->value[i] = bound;
+        }
+    }
+}
+
+/* What centring a linear kernel's rows added to the intercept. */
+static double centring_shift(const hg_space *space, const hg_machine *machine) {
+    const hg_points *points = &space->points[HG_DOUBLE];
+    double shift = 0;
+    if (space->kernel.kind == HG_LINEAR && space->centre) {
+        for (size_t s = 0; s < machine->count; s++) {
+            const double *x = hg_points_row(points, machine->rows[s]);
+            for (size_t k = 0; k < points->matrix.cols; k++) {
+                shift += machine->coefficients[s] * x[k] * space->centre[k];
+            }
+        }
+    }
+    return shift;
+}
+
+static bool keep(const hg_ctx *ctx, const trainer *self, hg_smo_result result, hg_machine *out) {
+    const double *values = self->smo.variables.value;
+    size_t count = 0;
+    for (size_t i = 0; i < self->smo.count; i++) {
+        count += values[i] != 0;
+    }
+    uint32_t *rows = HG_NEW_RAW(ctx, self->training->arena, uint32_t, count);
+    double *coefficients = HG_NEW_RAW(ctx, self->training->arena, double, count);
+    if (!rows || !coefficients) {
+        return false;
+    }
+    for (size_t i = 0, s = 0; s < count; i++) {
+        rows[s] = self->contest->rows[i];
+        coefficients[s] = values[i];
+        s += values[i] != 0;
+    }
+    *out = (hg_machine){count, rows, coefficients, result.intercept, result.converged};
+    out->intercept -= centring_shift(&self->training->space, out);
+    return hg_kernel_check(ctx, &out->intercept, 1);
+}
+
+static int32_t fold_of(const trainer *self, size_t i) {
+    return self->training->held_out->folds[self->contest->rows[i]];
+}
+
+static void write_scores(const trainer *self, int32_t fold, double intercept) {
+    const hg_problem *problem = self->training->problem;
+    const hg_contest *contest = self->contest;
+    bool paired = contest->negative >= 0;
+    size_t width = (size_t)problem->n_classes - paired;
+    for (size_t i = 0; i < self->smo.count; i++) {
+        if (fold_of(self, i) == fold) {
+            int32_t own = problem->y[contest->rows[i]];
+            int32_t other = contest->positive + contest->negative - own;
+            int32_t column = paired ? other - (other > own) : contest->positive;
+            self->training->held_out->scores[contest->rows[i] * width + (size_t)column] =
+                self->smo.target[i] - self->smo.variables.slope[i] + intercept;
+        }
+    }
+}
+
+/* Takes `excess` from the sum by moving values towards 0, the free ones before any others. */
+static void rebalance(const trainer *self, double *values, double excess) {
+    const hg_variables *variables = &self->smo.variables;
+    for (int bounded_too = 0; bounded_too <= 1; bounded_too++) {
+        for (size_t i = 0; i < self->smo.count && excess != 0; i++) {
+            bool is_free = fabs(values[i]) < variables->upper[i] - variables->lower[i];
+            if (values[i] != 0 && (values[i] > 0) == (excess > 0) && (is_free || bounded_too)) {
+                double cut = fabs(values[i]) < fabs(excess) ? values[i] : excess;
+                values[i] -= cut;
+                excess -= cut;
+            }
+        }
+    }
+}
+
+static bool solve_fold(const hg_ctx *ctx, trainer *self, int32_t fold, double *values) {
+    hg_variables *variables = &self->smo.variables;
+    set_bounds(self, self->training->costs[0]);
+    double excess = 0;
+    for (size_t i = 0; i < self->smo.count; i++) {
+        values[i] = variables->value[i];
+        if (fold_of(self, i) == fold) {
+            excess -= values[i];
+            values[i] = variables->lower[i] = variables->upper[i] = 0;
+        }
+    }
+    rebalance(self, values, excess);
+    hg_smo_result result;
+    if (!hg_smo_move_to(ctx, &self->smo, values) ||
+        !hg_smo_solve(ctx, &self->smo, self->training->limits, &result)) {
+        return false;
+    }
+    write_scores(self, fold, result.intercept);
+    return true;
+}
+
+static bool score_held_out(const hg_ctx *ctx, trainer *self, double intercept) {
+    write_scores(self, -1, intercept);
+    HG_SCRATCH(scratch);
+    hg_smo full = self->smo;
+    size_t count = full.count;
+    full.variables.value = hg_memdup(ctx, &scratch, full.variables.value, count, sizeof(double));
+    full.variables.slope = hg_memdup(ctx, &scratch, full.variables.slope, count, sizeof(double));
+    double *values = HG_NEW_RAW(ctx, &scratch, double, count);
+    int32_t n_folds = self->training->held_out->n_folds;
+    hg_ctx part = hg_part(ctx, 1.0 / n_folds);
+    for (int32_t fold = 0; fold < n_folds && hg_ok(ctx); fold++) {
+        if (hg_smo_copy(ctx, &self->smo, &full)) {
+            solve_fold(&part, self, fold, values);
+        }
+    }
+    return hg_ok(ctx);
+}
+
+bool hg_machine_train(const hg_ctx *ctx, const hg_training *training, const hg_contest *contest,
+                      const hg_smo_memory *memory, hg_machine *out, size_t stride) {
+    HG_SCRATCH(scratch);
+    double *target = HG_NEW_RAW(ctx, &scratch, double, contest->count);
+    for (size_t i = 0; target && i < contest->count; i++) {
+        target[i] = training->problem->y[contest->rows[i]] == contest->positive ? 1 : -1;
+    }
+    trainer self = {.training = training, .contest = contest};
+    if (!target || !hg_smo_open(ctx, &scratch, &training->space, contest->rows, target,
+                                contest->count, memory, &self.smo)) {
+        return false;
+    }
+    double share = training->held_out ? 0.4 : 1;
+    hg_ctx part = hg_part(ctx, share / (double)training->n_costs);
+    hg_smo_result result = {0};
+    for (size_t c = 0; c < training->n_costs; c++) {
+        if (c == 0) {
+            set_bounds(&self, training->costs[0]);
+        } else {
+            raise_cost(&self, training->costs[c - 1], training->costs[c]);
+        }
+        if (!hg_smo_solve(&part, &self.smo, training->limits, &result) ||
+            !keep(ctx, &self, result, out + c * stride)) {
+            return false;
+        }
+    }
+    hg_ctx rest = hg_part(ctx, 1 - share);
+    return !training->held_out || score_held_out(&rest, &self, result.intercept);
+}
+
+bool hg_machines_converged(const hg_machine *machines, size_t count) {
+    bool converged = true;
+    for (size_t m = 0; m < count; m++) {
+        converged &= machines[m].converged;
+    }
+    return converged;
+}

@@ -1,0 +1,75 @@
+/* Sorting every variable each round would cost more than the kernel does. One vector pass instead
+ * finds the worst violator in each of a few hundred interleaved groups, and the worst of those are
+ * taken. The worst of all is always among them, which is what convergence needs. */
+#include "core/svm/working_set.h"
+
+#include "core/base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEVELS = 256 };
+
+void hg_survey_take(const hg_simd *simd, const hg_variables *variables, size_t newcomers,
+                    hg_survey *out) {
+    out->groups = hg_min(hg_min(hg_padded(2 * newcomers), HG_MAX_BLOCK), variables->count);
+    simd->find_extremes(variables, &(hg_extremes){out->groups, out->tops, out->bottoms, out->top_at,
+                                                  out->bottom_at});
+    double top = -INFINITY;
+    double bottom = INFINITY;
+    for (size_t group = 0; group < out->groups; group++) {
+        top = out->tops[group] > top ? out->tops[group] : top;
+        bottom = out->bottoms[group] < bottom ? out->bottoms[group] : bottom;
+    }
+    out->top = top;
+    out->bottom = bottom;
+}
+
+/* Adds the `wanted` unmarked winners whose slopes lie nearest to `worst`, to the precision of a
+ * histogram. Those at or beyond `harmless` violate nothing. */
+static void admit(hg_working_set *set, const double *slopes, const int64_t *at, size_t groups,
+                  double worst, double harmless, size_t wanted, bool *marks) {
+    uint16_t levels[HG_MAX_BLOCK];
+    uint16_t counts[LEVELS + 1] = {0};
+    double scale = (LEVELS - 1) / (harmless - worst);
+    for (size_t group = 0; group < groups; group++) {
+        double depth = (slopes[group] - worst) * scale;
+        uint16_t level = depth < LEVELS - 1 ? (uint16_t)(1 + (int)depth) : LEVELS;
+        level = slopes[group] == worst ? 0 : level;
+        levels[group] = marks[at[group]] ? LEVELS : level;
+        counts[levels[group]]++;
+    }
+    size_t last = 0;
+    for (; last < LEVELS - 1 && counts[last] < wanted; last++) {
+        wanted -= counts[last];
+    }
+    for (size_t group = 0; group < groups; group++) {
+        if (levels[group] < last || (levels[group] == last && wanted > 0)) {
+            wanted -= levels[group] == last;
+            set->members[set->count++] = (uint32_t)at[group];
+            marks[at[group]] = true;
+        }
+    }
+}
+
+void hg_working_set_renew(hg_working_set *set, const hg_variables *variables,
+                          const hg_survey *survey, size_t newcomers, size_t capacity, bool *marks) {
+    uint32_t kept[HG_MAX_BLOCK];
+    size_t n_kept = 0;
+    for (size_t i = 0; i < set->count && n_kept + newcomers < capacity; i++) {
+        if (hg_is_free(variables, set->members[i])) {
+            kept[n_kept++] = set->members[i];
+            marks[set->members[i]] = true;
+        }
+    }
+    set->count = 0;
+    admit(set, survey->tops, survey->top_at, survey->groups, survey->top, survey->bottom,
+          newcomers / 2, marks);
+    admit(set, survey->bottoms, survey->bottom_at, survey->groups, survey->bottom, survey->top,
+          newcomers / 2, marks);
+    memcpy(set->members + set->count, kept, n_kept * sizeof *kept);
+    set->count += n_kept;
+    for (size_t i = 0; i < set->count; i++) {
+        marks[set->members[i]] = false;
+    }
+}
