@@ -81,9 +81,8 @@ static double *class_factors(const hg_ctx *ctx, hg_arena *arena, const hg_select
     return factors;
 }
 
-/* The selected entries of an array, or the array itself if all are selected or it is NULL. */
-static const void *pick(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
-                        const void *values, size_t size) {
+const void *hg_selection_pick(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                              const void *values, size_t size) {
     return values && selection->rows
                ? hg_gather(ctx, arena, values, size, selection->rows, selection->count)
                : values;
@@ -96,8 +95,9 @@ hg_outcome hg_selection_truth(const hg_ctx *ctx, hg_arena *arena, const hg_selec
         .count = selection->count,
         .n_classes = samples->classes.count,
         .positive = positive,
-        .y = pick(ctx, arena, selection, samples->y, sizeof *samples->y),
-        .weights = pick(ctx, arena, selection, samples->weights, sizeof *samples->weights)};
+        .y = hg_selection_pick(ctx, arena, selection, samples->y, sizeof *samples->y),
+        .weights =
+            hg_selection_pick(ctx, arena, selection, samples->weights, sizeof *samples->weights)};
 }
 
 bool hg_drop_weightless_classes(const hg_ctx *ctx, hg_arena *arena, const hg_params *params,
@@ -133,10 +133,12 @@ bool hg_drop_weightless_classes(const hg_ctx *ctx, hg_arena *arena, const hg_par
     }
     samples->classes = (hg_classes){.type = samples->classes.type, .count = n_kept, .text = text};
     samples->y = y;
-    samples->weights = pick(ctx, arena, &kept, samples->weights, sizeof *samples->weights);
-    samples->rows = pick(ctx, arena, &kept, samples->rows, sizeof *samples->rows);
-    samples->folds = pick(ctx, arena, &kept, samples->folds, sizeof *samples->folds);
-    samples->groups = pick(ctx, arena, &kept, samples->groups, sizeof *samples->groups);
+    samples->weights =
+        hg_selection_pick(ctx, arena, &kept, samples->weights, sizeof *samples->weights);
+    samples->rows = hg_selection_pick(ctx, arena, &kept, samples->rows, sizeof *samples->rows);
+    samples->folds = hg_selection_pick(ctx, arena, &kept, samples->folds, sizeof *samples->folds);
+    samples->groups =
+        hg_selection_pick(ctx, arena, &kept, samples->groups, sizeof *samples->groups);
     hg_matrix whole = samples->frame;
     return hg_ok(ctx) && hg_matrix_gather(ctx, arena, &whole, rows, kept.count, &samples->frame);
 }
@@ -227,12 +229,14 @@ bool hg_training_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection 
     const hg_samples *samples = selection->samples;
     hg_problem *problem = &out->problem;
     *problem = (hg_problem){
-        .y = pick(ctx, arena, selection, samples->y, sizeof *samples->y),
+        .y = hg_selection_pick(ctx, arena, selection, samples->y, sizeof *samples->y),
         .n_classes = samples->classes.count,
-        .sample_weights = pick(ctx, arena, selection, samples->weights, sizeof *samples->weights),
-        .rows = pick(ctx, arena, selection, samples->rows, sizeof *samples->rows),
+        .sample_weights =
+            hg_selection_pick(ctx, arena, selection, samples->weights, sizeof *samples->weights),
+        .rows = hg_selection_pick(ctx, arena, selection, samples->rows, sizeof *samples->rows),
         .rows_sent = samples->rows_sent,
-        .groups = pick(ctx, arena, selection, samples->groups, sizeof *samples->groups),
+        .groups =
+            hg_selection_pick(ctx, arena, selection, samples->groups, sizeof *samples->groups),
     };
     bool scale_matters = !params->algorithm->behaviour(params, problem->n_classes).scale_free;
     hg_ctx silent = hg_part(ctx, 0);

@@ -20,6 +20,9 @@ static inline size_t hg_selected_row(const hg_selection *selection, size_t index
     return selection->rows ? selection->rows[index] : index;
 }
 
+/* The selected entries of an array, or the array itself if it is NULL or all are selected. */
+const void *hg_selection_pick(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                              const void *values, size_t size);
 /* The labels and weights of the selection, with no answers yet. */
 hg_outcome hg_selection_truth(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
                               int32_t positive);

@@ -19,7 +19,7 @@ double hg_logistic(double x) {
     return 1 / (1 + exp(-x));
 }
 
-static int32_t first_largest(const double *values, int32_t count) {
+int32_t hg_first_largest(const double *values, int32_t count) {
     int32_t largest = 0;
     for (int32_t i = 1; i < count; i++) {
         largest = values[i] > values[largest] ? i : largest;
@@ -27,7 +27,7 @@ static int32_t first_largest(const double *values, int32_t count) {
     return largest;
 }
 
-static void normalise(double *values, int32_t count) {
+void hg_normalise(double *values, int32_t count) {
     double sum = 0;
     for (int32_t i = 0; i < count; i++) {
         sum += values[i];
@@ -57,11 +57,11 @@ static int32_t count_votes(const hg_decider *decider, const double *raw, double 
         scores[i] = votes;
         sums[i] = sum;
     }
-    int32_t most_votes = first_largest(scores, k);
+    int32_t most_votes = hg_first_largest(scores, k);
     for (int32_t i = 0; i < k; i++) {
         scores[i] += sums[i] / (3 * (fabs(sums[i]) + 1));
     }
-    return decider->by_votes_alone ? most_votes : first_largest(scores, k);
+    return decider->by_votes_alone ? most_votes : hg_first_largest(scores, k);
 }
 
 /* Writes the row's scores and returns its class. */
@@ -76,7 +76,7 @@ static int32_t score_row(const hg_decider *decider, const double *raw, double *s
         return count_votes(decider, raw, scores, work);
     }
     memcpy(scores, raw, (size_t)k * sizeof *scores);
-    return first_largest(scores, k);
+    return hg_first_largest(scores, k);
 }
 
 static double log_odds(const hg_decider *decider, const double *raw, size_t column) {
@@ -122,7 +122,7 @@ static void couple_pairs(const hg_decider *decider, const double *raw, double *p
             largest_step = fmax(largest_step, fabs(step) / sum);
         }
         form /= sum * sum;
-        normalise(p, (int32_t)k);
+        hg_normalise(p, (int32_t)k);
     }
 }
 
@@ -138,12 +138,12 @@ static void probabilities_of_row(const hg_decider *decider, const double *raw, d
         couple_pairs(decider, raw, p, work);
     } else {
         bool softmax = decider->behaviour.link == HG_LINK_SOFTMAX;
-        double top = log_odds(decider, raw, (size_t)first_largest(raw, k));
+        double top = log_odds(decider, raw, (size_t)hg_first_largest(raw, k));
         for (int32_t i = 0; i < k; i++) {
             double odds = log_odds(decider, raw, (size_t)i);
             p[i] = softmax ? exp(odds - top) : hg_logistic(odds);
         }
-        normalise(p, k);
+        hg_normalise(p, k);
     }
 }
 

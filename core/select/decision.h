@@ -44,3 +44,6 @@ bool hg_decide(const hg_ctx *ctx, const hg_decider *decider, const double *raw, 
                size_t count, const hg_answers *answers);
 
 double hg_logistic(double x);
+int32_t hg_first_largest(const double *values, int32_t count);
+/* Scales them to sum to 1; all zeros become equal. */
+void hg_normalise(double *values, int32_t count);

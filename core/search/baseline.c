@@ -1,0 +1,37 @@
+/* What a model must beat to have learnt anything. */
+#include "core/search/trials.h"
+#include "core/select/folds.h"
+
+static bool score_majority(const hg_ctx *ctx, const hg_plan *plan, int32_t fold,
+                           hg_fold_result *result) {
+    HG_SCRATCH(scratch);
+    const hg_samples *samples = plan->train.samples;
+    hg_split split;
+    if (!hg_folds_split(ctx, &scratch, plan->folds, plan->train.rows, plan->train.count, fold,
+                        &split)) {
+        return false;
+    }
+    double *shares =
+        hg_class_totals(ctx, &scratch, &(hg_selection){samples, split.train, split.n_train});
+    hg_outcome outcome = hg_selection_truth(
+        ctx, &scratch, &(hg_selection){samples, split.test, split.n_test}, plan->positive);
+    if (!hg_outcome_allocate(ctx, &scratch, plan->metrics, &outcome)) {
+        return false;
+    }
+    hg_normalise(shares, outcome.n_classes);
+    hg_decider decider = {.behaviour = {.layout = HG_CLASS_SHARES, .link = HG_LINK_NONE},
+                          .n_classes = outcome.n_classes};
+    for (size_t row = 0; row < outcome.count; row++) {
+        hg_decide(ctx, &decider, shares, row, 1, &outcome.answers);
+    }
+    result->converged = true;
+    return hg_ok(ctx) && hg_metrics_compute(ctx, &outcome, plan->metrics, result->metrics);
+}
+
+bool hg_trial_of_majority(const hg_ctx *ctx, hg_arena *arena, const hg_plan *plan, hg_trial *out) {
+    *out = (hg_trial){.folds = HG_NEW(ctx, arena, hg_fold_result, (size_t)plan->n_folds)};
+    for (int32_t fold = 0; fold < plan->n_folds && hg_ok(ctx); fold++) {
+        score_majority(ctx, plan, fold, &out->folds[fold]);
+    }
+    return hg_ok(ctx);
+}

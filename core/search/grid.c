@@ -1,0 +1,69 @@
+#include "core/search/grid.h"
+
+#include "core/base/number.h"
+
+double hg_grid_size(const hg_grid *grid) {
+    double size = 1;
+    for (size_t i = 0; i < grid->n_axes; i++) {
+        size *= (double)grid->axes[i].count;
+    }
+    return size;
+}
+
+hg_params hg_grid_cell(const hg_grid *grid, size_t index) {
+    hg_params cell = grid->base;
+    for (size_t i = grid->n_axes; i-- > 0; index /= grid->axes[i].count) {
+        cell.values[grid->axes[i].option] = grid->axes[i].values[index % grid->axes[i].count];
+        cell.given[grid->axes[i].option] = true;
+    }
+    return cell;
+}
+
+bool hg_grid_add_default(const hg_ctx *ctx, hg_arena *arena, const hg_selection *rows,
+                         hg_grid *grid) {
+    hg_axis *axes = HG_NEW(ctx, arena, hg_axis, HG_MAX_AXES);
+    hg_params params = grid->base;
+    hg_resolve_scaler(&params, rows->samples);
+    HG_SCRATCH_TENSORS(tensors);
+    hg_training training;
+    if (!axes || !hg_training_prepare(ctx, &tensors.arena, rows, &params, &tensors, &training) ||
+        !params.algorithm->default_grid(ctx, &training.problem, &params, axes)) {
+        return false;
+    }
+    for (hg_axis *axis = axes; axis < axes + HG_MAX_AXES && axis->option; axis++) {
+        int option = hg_params_find(&params, axis->option);
+        if (option >= 0 && !params.given[option] && axis->count > 0) {
+            grid->axes[grid->n_axes++] = (hg_grid_axis){option, axis->count, axis->values};
+        }
+    }
+    return true;
+}
+
+static bool is_number(hg_value value) {
+    return value.type == HG_INTEGER || value.type == HG_REAL;
+}
+
+void hg_grid_warn_of_edges(const hg_ctx *ctx, const hg_grid *grid, const hg_params *winner) {
+    for (const hg_grid_axis *axis = grid->axes; axis < grid->axes + grid->n_axes; axis++) {
+        const hg_option *option = winner->options[axis->option];
+        hg_value chosen = winner->values[axis->option];
+        bool any_below = false;
+        bool any_above = false;
+        for (size_t i = 0; is_number(chosen) && i < axis->count; i++) {
+            hg_value other = axis->values[i];
+            any_below |= is_number(other) && other.number < chosen.number;
+            any_above |=
+                other.type == HG_NULL || (is_number(other) && other.number > chosen.number);
+        }
+        double lowest =
+            option->above_min && !(option->types & HG_REAL) ? option->min + 1 : option->min;
+        if (any_below != any_above &&
+            (any_above ? chosen.number > lowest : chosen.number < option->max)) {
+            char text[HG_NUMBER_SIZE];
+            hg_format_number(chosen.number, text);
+            hg_warn(ctx, "grid_edge",
+                    "The best %s, %s, is at the edge of the grid. Try %s values too.", option->name,
+                    text, any_above ? "smaller" : "larger");
+        }
+    }
+}

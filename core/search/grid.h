@@ -1,0 +1,31 @@
+/* Every combination of some options' values. */
+#pragma once
+
+#include "core/search/plan.h"
+
+enum { HG_MAX_CELLS = 1000, HG_MAX_FITS = 20000 };
+
+typedef struct {
+    int option; /* its position in the options */
+    size_t count;
+    const hg_value *values;
+} hg_grid_axis;
+
+/* With no axes it has one cell, `base`. */
+typedef struct {
+    hg_params base;
+    size_t n_axes;
+    hg_grid_axis axes[HG_MAX_OPTIONS];
+} hg_grid;
+
+/* A double, since a careless grid can have more cells than any integer holds. */
+double hg_grid_size(const hg_grid *grid);
+/* The last axis changes fastest. */
+hg_params hg_grid_cell(const hg_grid *grid, size_t index);
+
+/* Adds the algorithm's own axes for these rows, but for options that the user has chosen. */
+bool hg_grid_add_default(const hg_ctx *ctx, hg_arena *arena, const hg_selection *rows,
+                         hg_grid *grid);
+
+/* Warns of each axis on which `winner` has the first or last number and could have gone further. */
+void hg_grid_warn_of_edges(const hg_ctx *ctx, const hg_grid *grid, const hg_params *winner);

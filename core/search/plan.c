@@ -1,0 +1,170 @@
+#include "core/search/plan.h"
+
+#include "core/select/folds.h"
+
+static hg_population population_of(const hg_ctx *ctx, hg_arena *arena,
+                                   const hg_selection *selection, uint32_t seed) {
+    const hg_samples *samples = selection->samples;
+    return (hg_population){
+        hg_selection_pick(ctx, arena, selection, samples->y, sizeof *samples->y),
+        hg_selection_pick(ctx, arena, selection, samples->groups, sizeof *samples->groups),
+        selection->count, samples->classes.count, seed};
+}
+
+static bool hold_out_test(const hg_ctx *ctx, hg_arena *arena, const hg_design *design,
+                          hg_plan *plan) {
+    const hg_samples *samples = plan->train.samples;
+    hg_place place = {.option = "test_size"};
+    if (samples->folds) {
+        return hg_fail_at(ctx, HG_E_INVALID_OPTION, place,
+                          "test_size cannot be combined with folds, which place every row. Use cv "
+                          "instead, or hold the test rows back and send them to /score.");
+    }
+    HG_SCRATCH(scratch);
+    hg_population rows = population_of(ctx, &scratch, &plan->train, design->seed);
+    const int32_t *parts = hg_folds_hold_out(ctx, &scratch, &rows, design->test_size);
+    const size_t *census = parts ? hg_folds_census(ctx, &scratch, &rows, parts, 2) : NULL;
+    hg_split split;
+    if (!census || !hg_folds_split(ctx, arena, parts, NULL, rows.count, 1, &split)) {
+        return false;
+    }
+    if (split.n_test == 0) {
+        return hg_fail_at(ctx, HG_E_INVALID_FOLDS, place,
+                          "test_size=%g holds out no rows%s. Raise it.", design->test_size,
+                          rows.groups ? ", because whole groups are too large" : "");
+    }
+    int32_t absent =
+        hg_metric_lacks(design->scoring, census + rows.n_classes, rows.n_classes, design->positive);
+    if (absent >= 0) {
+        return hg_fail_at(ctx, HG_E_UNDEFINED_METRIC, place,
+                          "%s would be undefined on the test rows, which get none of the %zu rows "
+                          "of class \"%.80s\". Raise test_size.",
+                          hg_metric_names[design->scoring], census[2 * rows.n_classes + absent],
+                          samples->classes.text[absent]);
+    }
+    plan->train = (hg_selection){samples, split.train, split.n_train};
+    plan->test = (hg_selection){samples, split.test, split.n_test};
+    return true;
+}
+
+static bool check_groups_are_whole(const hg_ctx *ctx, const hg_samples *samples) {
+    HG_SCRATCH(scratch);
+    uint32_t *first_rows = HG_NEW(ctx, &scratch, uint32_t, (size_t)samples->n_groups); /* from 1 */
+    for (size_t row = 0; first_rows && row < samples->frame.rows; row++) {
+        uint32_t *first = &first_rows[samples->groups[row]];
+        *first = *first ? *first : (uint32_t)row + 1;
+        if (samples->folds[*first - 1] != samples->folds[row]) {
+            return hg_fail_at(ctx, HG_E_INVALID_FOLDS, (hg_place){.option = "folds"},
+                              "Samples %u and %u are in one group but in different folds. Give "
+                              "each group one fold, or leave folds out.",
+                              samples->rows[*first - 1] + 1, samples->rows[row] + 1);
+        }
+    }
+    return hg_ok(ctx);
+}
+
+static bool check_class_sizes(const hg_ctx *ctx, const hg_plan *plan, const size_t *totals) {
+    const hg_classes *classes = &plan->train.samples->classes;
+    int32_t rarest = 0;
+    for (int32_t label = 1; label < classes->count; label++) {
+        rarest = totals[label] < totals[rarest] ? label : rarest;
+    }
+    size_t count = totals[rarest];
+    return count >= (size_t)plan->n_folds ||
+           hg_fail_at(ctx, HG_E_INVALID_FOLDS, (hg_place){.option = "cv"},
+                      "Class \"%.80s\" has %zu row%s%s, too few for %d folds. Add rows of it, "
+                      "merge it with another class or leave it out%s.",
+                      classes->text[rarest], count, count == 1 ? "" : "s",
+                      plan->test.count ? " outside the test" : "", plan->n_folds,
+                      count >= 2 ? ", or lower cv to that count" : "");
+}
+
+static bool check_fold(const hg_ctx *ctx, hg_plan *plan, unsigned required, int32_t fold,
+                       const size_t *census) {
+    const hg_samples *samples = plan->train.samples;
+    int32_t k = samples->classes.count;
+    const size_t *held = census + (size_t)fold * k;
+    const size_t *totals = census + (size_t)plan->n_folds * k;
+    hg_place place = {.option = samples->folds ? "folds" : "groups"};
+    const char *remedy = samples->folds ? "Spread each class over the folds."
+                                        : "Spread each class over more groups, or lower cv.";
+    size_t size = 0;
+    for (int32_t label = 0; label < k; label++) {
+        size += held[label];
+        if (held[label] == totals[label]) {
+            return hg_fail_at(ctx, HG_E_INVALID_FOLDS, place,
+                              "All %zu rows of class \"%.80s\" are in one fold, so that fold's "
+                              "model could not learn it. %s",
+                              totals[label], samples->classes.text[label], remedy);
+        }
+    }
+    if (size == 0) {
+        return hg_fail_at(ctx, HG_E_INVALID_FOLDS, place, "Fold %d of %d has no rows. %s", fold + 1,
+                          plan->n_folds, remedy);
+    }
+    for (hg_metric metric = 0; metric < HG_N_METRICS; metric++) {
+        int32_t absent = hg_metric_lacks(metric, held, k, plan->positive);
+        if (absent >= 0 && hg_metric_in(required, metric)) {
+            return hg_fail_at(ctx, HG_E_UNDEFINED_METRIC, place,
+                              "%s is undefined in fold %d of %d, which has none of the %zu rows of "
+                              "class \"%.80s\". %s Or choose another metric.",
+                              hg_metric_names[metric], fold + 1, plan->n_folds, totals[absent],
+                              samples->classes.text[absent], remedy);
+        }
+        plan->metrics &= absent >= 0 ? ~(1U << metric) : ~0U;
+    }
+    return true;
+}
+
+bool hg_plan_make(const hg_ctx *ctx, hg_arena *arena, const hg_samples *samples,
+                  const hg_design *design, hg_plan *out) {
+    unsigned required = design->required | 1U << design->scoring;
+    *out = (hg_plan){.scoring = design->scoring,
+                     .metrics = required | design->optional,
+                     .positive = design->positive,
+                     .train = hg_select_all(samples),
+                     .test = {.samples = samples},
+                     .folds = samples->folds,
+                     .n_folds = samples->folds ? samples->n_folds : design->cv};
+    if (out->n_folds < 2 || out->n_folds > HG_MAX_FOLDS) {
+        return hg_fail_at(ctx, HG_E_INVALID_FOLDS, (hg_place){.option = "folds"},
+                          "folds must name from 2 to %d different folds, and it names %d.",
+                          HG_MAX_FOLDS, out->n_folds);
+    }
+    if ((design->test_size > 0 && !hold_out_test(ctx, arena, design, out)) ||
+        (samples->folds && samples->groups && !check_groups_are_whole(ctx, samples))) {
+        return false;
+    }
+    HG_SCRATCH(scratch);
+    hg_population rows = population_of(ctx, &scratch, &out->train, design->seed);
+    if (!out->folds && hg_ok(ctx)) {
+        out->folds = hg_folds_deal(ctx, arena, &rows, out->n_folds);
+    }
+    const size_t *census = out->folds && hg_ok(ctx)
+                               ? hg_folds_census(ctx, &scratch, &rows, out->folds, out->n_folds)
+                               : NULL;
+    if (!census || (!samples->folds &&
+                    !check_class_sizes(ctx, out, census + (size_t)out->n_folds * rows.n_classes))) {
+        return false;
+    }
+    for (int32_t fold = 0; fold < out->n_folds && hg_ok(ctx); fold++) {
+        check_fold(ctx, out, required, fold, census);
+    }
+    return hg_ok(ctx);
+}
+
+hg_shape hg_plan_fold_shape(const hg_ctx *ctx, const hg_plan *plan) {
+    return hg_expected_shape(ctx, plan->train.samples,
+                             plan->train.count -
+                                 hg_ceil_div(plan->train.count, (size_t)plan->n_folds));
+}
+
+hg_cost hg_plan_fold_cost(const hg_plan *plan, const hg_params *params, hg_shape fold_shape) {
+    hg_cost cost = hg_estimate_fit(params, fold_shape, plan->metrics & HG_PROBABILITY_METRICS);
+    double held_out = (double)(plan->train.count - fold_shape.rows);
+    cost.seconds += cost.row_seconds * held_out;
+    cost.bytes +=
+        held_out * sizeof(double) *
+        ((double)fold_shape.stored / (double)hg_max(fold_shape.rows, 1) + 2 * fold_shape.n_classes);
+    return cost;
+}

@@ -1,0 +1,35 @@
+/* How models are to be judged: which rows are held out, the folds of the rest, and by what metric.
+ * Everything that could make a score undefined is refused here, before any fitting. */
+#pragma once
+
+#include "core/model/training.h"
+
+enum { HG_MAX_FOLDS = 1000 };
+
+typedef struct {
+    int32_t cv;       /* unused when the samples bring their own folds */
+    double test_size; /* 0 for no test */
+    uint32_t seed;
+    hg_metric scoring;
+    unsigned required; /* metrics that must be defined in every fold, besides `scoring` */
+    unsigned optional; /* metrics to give if they are */
+    int32_t positive;
+} hg_design;
+
+typedef struct {
+    hg_metric scoring;
+    unsigned metrics;
+    int32_t positive;
+    hg_selection train;
+    hg_selection test;
+    const int32_t *folds; /* for each row of `train` */
+    int32_t n_folds;
+} hg_plan;
+
+bool hg_plan_make(const hg_ctx *ctx, hg_arena *arena, const hg_samples *samples,
+                  const hg_design *design, hg_plan *out);
+
+/* The shape of one fold's training rows. */
+hg_shape hg_plan_fold_shape(const hg_ctx *ctx, const hg_plan *plan);
+/* One fit of a fold, with the scoring of its held-out rows. */
+hg_cost hg_plan_fold_cost(const hg_plan *plan, const hg_params *params, hg_shape fold_shape);

@@ -1,0 +1,137 @@
+#include "core/search/ranking.h"
+
+#include <math.h>
+
+/* Means of the same fold scores in another order differ by rounding alone. */
+static const double TIE = 1e-12;
+
+const hg_error *hg_trial_error(const hg_plan *plan, const hg_trial *trial) {
+    for (int32_t fold = 0; fold < plan->n_folds; fold++) {
+        if (trial->folds[fold].error) {
+            return trial->folds[fold].error;
+        }
+    }
+    return NULL;
+}
+
+hg_spread hg_trial_spread(const hg_plan *plan, const hg_trial *trial, hg_metric metric) {
+    if (hg_trial_error(plan, trial)) {
+        return (hg_spread){NAN, NAN};
+    }
+    double sum = 0;
+    for (int32_t fold = 0; fold < plan->n_folds; fold++) {
+        sum += trial->folds[fold].metrics[metric];
+    }
+    double mean = sum / plan->n_folds;
+    double squares = 0;
+    for (int32_t fold = 0; fold < plan->n_folds; fold++) {
+        double miss = trial->folds[fold].metrics[metric] - mean;
+        squares += miss * miss;
+    }
+    return (hg_spread){mean, sqrt(squares / plan->n_folds)};
+}
+
+bool hg_trial_converged(const hg_plan *plan, const hg_trial *trial) {
+    bool converged = true;
+    for (int32_t fold = 0; fold < plan->n_folds; fold++) {
+        converged &= trial->folds[fold].converged;
+    }
+    return converged;
+}
+
+double hg_trial_seconds(const hg_plan *plan, const hg_trial *trial) {
+    double sum = 0;
+    for (int32_t fold = 0; fold < plan->n_folds; fold++) {
+        sum += trial->folds[fold].seconds;
+    }
+    return sum / plan->n_folds;
+}
+
+/* Higher is better, whatever the metric. */
+static double merit(const hg_plan *plan, const hg_trial *trial) {
+    double mean = hg_trial_spread(plan, trial, plan->scoring).mean;
+    if (isnan(mean)) {
+        return -INFINITY;
+    }
+    return hg_metric_in(HG_PROBABILITY_METRICS, plan->scoring) ? -mean : mean;
+}
+
+/* Words have no order, and NaN compares with nothing. */
+static double magnitude(hg_value value) {
+    if (value.type == HG_NULL) {
+        return INFINITY;
+    }
+    return value.type == HG_INTEGER || value.type == HG_REAL ? value.number : NAN;
+}
+
+/* The first option that differs, and bears on smoothness, decides. */
+static bool is_smoother(const hg_params *params, const hg_params *other) {
+    for (size_t i = 0; params->algorithm == other->algorithm && i < params->count; i++) {
+        double own = magnitude(params->values[i]);
+        double theirs = magnitude(other->values[i]);
+        if (params->options[i]->smoother && (own < theirs || own > theirs)) {
+            return (own > theirs) == (params->options[i]->smoother > 0);
+        }
+    }
+    return false;
+}
+
+bool hg_trial_beats(const hg_plan *plan, const hg_trial *trial, const hg_trial *other) {
+    double lead = merit(plan, trial) - merit(plan, other);
+    return lead > TIE || (lead >= -TIE && is_smoother(&trial->params, &other->params));
+}
+
+const hg_trial *hg_trials_best(const hg_plan *plan, const hg_trial *trials, size_t count) {
+    const hg_trial *best = trials;
+    for (size_t i = 1; i < count; i++) {
+        best = hg_trial_beats(plan, &trials[i], best) ? &trials[i] : best;
+    }
+    return best;
+}
+
+bool hg_trial_within_noise(const hg_plan *plan, const hg_trial *trial, const hg_trial *best) {
+    return merit(plan, best) - merit(plan, trial) <=
+           hg_trial_spread(plan, best, plan->scoring).std + TIE;
+}
+
+void hg_trials_warn(const hg_ctx *ctx, const hg_plan *plan, const hg_trial *trials, size_t count) {
+    size_t failed = 0;
+    size_t unconverged = 0;
+    const hg_error *first_error = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const hg_error *error = hg_trial_error(plan, &trials[i]);
+        first_error = first_error ? first_error : error;
+        failed += error != NULL;
+        unconverged += !error && !hg_trial_converged(plan, &trials[i]);
+    }
+    if (first_error) {
+        hg_warn(
+            ctx, "trial_failed",
+            "%zu of the %zu sets of options could not be fitted, and have no score. The first: %s",
+            failed, count, first_error->detail);
+    }
+    if (unconverged) {
+        hg_warn(ctx, "not_converged",
+                "%zu of the %zu sets of options did not converge within max_iter in some fold, so "
+                "their scores may be too low; they are marked converged: false. Scale the "
+                "features, or raise max_iter.",
+                unconverged, count);
+    }
+}
+
+void hg_winner_warn(const hg_ctx *ctx, const hg_plan *plan, const hg_trial *best,
+                    const hg_trial *baseline) {
+    hg_grid_warn_of_edges(ctx, best->grid, &best->params);
+    if (hg_trial_within_noise(plan, baseline, best)) {
+        hg_spread spread = hg_trial_spread(plan, best, plan->scoring);
+        hg_warn(ctx, "no_better_than_baseline",
+                "The best %s, %.3f with a deviation of %.3f, is not clearly better than the "
+                "baseline of %.3f from always answering the majority class. %s",
+                hg_metric_names[plan->scoring], spread.mean, spread.std,
+                hg_trial_spread(plan, baseline, plan->scoring).mean,
+                plan->scoring == HG_ACCURACY
+                    ? "If the classes are uneven, try scoring=balanced_accuracy and "
+                      "class_weight=balanced."
+                    : "The features may say little about the class.");
+    }
+}
