@@ -1,0 +1,74 @@
+/* POST /v1/models/{name}/tune */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/params.h"
+#include "api/search/grids.h"
+#include "api/search/study.h"
+
+static void run_tune(hg_call *call) {
+    hg_study *study = call->work;
+    if (!hg_study_run(call, study, true)) {
+        return;
+    }
+    const hg_trial *best = hg_trials_best(&study->plan, study->trials, study->n_trials);
+    hg_winner_warn(&call->ctx, &study->plan, best, &study->baseline);
+    hg_model *model = hg_study_refit(call, study, best);
+    if (model && hg_study_note_search(call, study, study->trials, study->n_trials, best, model) &&
+        hg_call_publish(call, call->name, model)) {
+        hg_reply_model(call, model);
+    }
+}
+
+static bool read_one_grid(hg_call *call, const cJSON *json, hg_grid *grid) {
+    if (!hg_read_grid(call, json, grid)) {
+        return false;
+    }
+    for (size_t i = 0; i < grid->n_axes; i++) {
+        const char *name = grid->base.options[grid->axes[i].option]->name;
+        if (hg_param_given(&grid->base, name)) {
+            return hg_fail_at(&call->ctx, HG_E_INVALID_GRID, (hg_place){.option = name},
+                              "%s is both fixed and in the grid. Keep one.", name);
+        }
+    }
+    return true;
+}
+
+/* A list of grids is searched as one, as in scikit-learn. */
+static hg_grid *read_grids(hg_call *call, const cJSON *json, const hg_params *base, size_t *count) {
+    bool several = cJSON_IsArray(json) && json->child;
+    *count = several ? (size_t)cJSON_GetArraySize(json) : 1;
+    if (*count > HG_MAX_CELLS) {
+        hg_fail_at(&call->ctx, HG_E_INVALID_GRID, (hg_place){.option = "grid"},
+                   "There are %zu grids; the limit is %d cells in all.", *count, HG_MAX_CELLS);
+        return NULL;
+    }
+    hg_grid *grids = HG_NEW(&call->ctx, &call->arena, hg_grid, *count);
+    json = several ? json->child : json;
+    for (size_t i = 0; i < *count && hg_ok(&call->ctx); i++) {
+        grids[i].base = *base;
+        if (json && read_one_grid(call, json, &grids[i])) {
+            json = json->next;
+        }
+    }
+    return hg_ok(&call->ctx) ? grids : NULL;
+}
+
+void hg_handle_tune(hg_call *call) {
+    hg_study *study = HG_CALL_WORK(call, hg_study);
+    hg_params base;
+    if (!study || !hg_study_open(call, true, study) || !hg_read_params(call, &base)) {
+        return;
+    }
+    const cJSON *json = hg_arg_json(&call->args, "grid");
+    bool automatic = !json || hg_grid_is_automatic(json);
+    size_t count = 0;
+    hg_grid *grids = hg_finish_params(call, &base)
+                         ? read_grids(call, automatic ? NULL : json, &base, &count)
+                         : NULL;
+    if (!grids || !hg_study_plan(call, &base, study)) {
+        return;
+    }
+    if (!automatic || hg_grid_add_default(&call->ctx, &call->arena, &study->plan.train, grids)) {
+        hg_study_queue(call, study, grids, count, run_tune);
+    }
+}
