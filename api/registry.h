@@ -4,14 +4,25 @@
  * is held until `arena` is freed; what is not there fails the task with a 404. */
 #pragma once
 
+#include "api/storage.h"
 #include "core/data/table.h"
-#include "core/model/model.h"
 
 typedef struct hg_registry hg_registry;
 
-/* A registry in memory alone. */
+typedef struct {
+    hg_storage *storage; /* NULL keeps everything in memory alone */
+    size_t keep_versions;
+    bool read_only;
+} hg_registry_options;
+
+/* A registry in memory alone, which keeps every version. */
 hg_registry *hg_registry_new(void);
+/* Starts from the storage's records, which it reorders. It fails only for want of memory. */
+hg_registry *hg_registry_open(const hg_ctx *ctx, hg_registry_options options, hg_record *records,
+                              size_t count);
 void hg_registry_free(hg_registry *registry);
+/* Fails if the registry is read-only: for work that should not start if it cannot be kept. */
+bool hg_registry_check_writable(const hg_ctx *ctx, const hg_registry *registry);
 
 /* `version` 0 is the one being served. */
 const hg_model *hg_registry_model(const hg_ctx *ctx, hg_arena *arena, hg_registry *registry,
@@ -24,6 +35,28 @@ const hg_model **hg_registry_models(const hg_ctx *ctx, hg_arena *arena, hg_regis
 bool hg_registry_publish(const hg_ctx *ctx, hg_registry *registry, const char *name,
                          hg_model *model);
 bool hg_registry_delete_model(const hg_ctx *ctx, hg_registry *registry, const char *name);
+
+/* The versions that are kept, oldest first. */
+const hg_model **hg_registry_versions(const hg_ctx *ctx, hg_arena *arena, hg_registry *registry,
+                                      const char *name, size_t *count, uint64_t *served);
+/* Serves `version`, or with 0 the one kept before the one being served, and returns it. */
+const hg_model *hg_registry_rollback(const hg_ctx *ctx, hg_arena *arena, hg_registry *registry,
+                                     const char *name, uint64_t version);
+
+/* What is counted for each model that is being served. */
+typedef struct {
+    const hg_model *model;
+    size_t n_versions;
+    size_t bytes; /* of them all */
+    uint64_t requests;
+    uint64_t failures;
+    double seconds;
+} hg_model_usage;
+
+void hg_registry_count_request(hg_registry *registry, const char *name, double seconds,
+                               bool failed);
+const hg_model_usage *hg_registry_usage(const hg_ctx *ctx, hg_arena *arena, hg_registry *registry,
+                                        size_t *count);
 
 typedef struct {
     const char *name;

@@ -1,0 +1,38 @@
+/* Probes and metrics. They ignore options, since some monitors add their own to defeat caches. */
+#include "api/handlers.h"
+#include "api/host.h"
+
+static void reply_status(hg_call *call, const char *status) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    hg_json_text(&call->ctx, reply, "status", status);
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_health(hg_call *call) {
+    reply_status(call, "ok");
+}
+
+static void reply_ready(hg_call *call) {
+    hg_host *host = call->service->host;
+    if (host->is_ready(host)) {
+        reply_status(call, "ready");
+    } else {
+        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN,
+                "The daemon is stopping. Send requests to another.");
+    }
+}
+
+void hg_handle_ready(hg_call *call) {
+    hg_call_then(call, HG_LANE_LOOP, reply_ready);
+}
+
+static void reply_metrics(hg_call *call) {
+    hg_host *host = call->service->host;
+    if (host->write_metrics(host, &call->ctx, &call->response.body)) {
+        hg_reply_body(call, "text/plain; version=0.0.4; charset=utf-8");
+    }
+}
+
+void hg_handle_metrics(hg_call *call) {
+    hg_call_then(call, HG_LANE_LOOP, reply_metrics);
+}
