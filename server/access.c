@@ -1,0 +1,143 @@
+#include "server/access.h"
+
+#include "api/registry.h"
+#include "api/routes.h"
+#include "server/listener.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void digest(const char *token, size_t length, unsigned char out[crypto_generichash_BYTES]) {
+    crypto_generichash(out, crypto_generichash_BYTES, (const unsigned char *)token, length, NULL,
+                       0);
+}
+
+void hg_access_init(hg_access *access, const hg_settings *settings, bool on_loopback) {
+    *access =
+        (hg_access){.settings = settings,
+                    .checks_host = settings->allow_hosts || (on_loopback && !settings->token)};
+    if (settings->token) {
+        digest(settings->token, strlen(settings->token), access->token);
+    }
+    if (settings->predict_token) {
+        digest(settings->predict_token, strlen(settings->predict_token), access->predict_token);
+    }
+}
+
+/* Items are parted by commas or spaces. Case and a final slash make no difference. */
+static bool is_listed(const char *list, const char *text) {
+    while (list && *(list += strspn(list, ", "))) {
+        size_t span = strcspn(list, ", ");
+        size_t length = span - (list[span - 1] == '/');
+        if ((length == 1 && *list == '*') ||
+            (length == strlen(text) && strncasecmp(list, text, length) == 0)) {
+            return true;
+        }
+        list += span;
+    }
+    return false;
+}
+
+bool hg_access_allows_origin(const hg_access *access, const char *origin) {
+    return *origin && is_listed(access->settings->allow_origins, origin);
+}
+
+/* Any site can point a name of its own at 127.0.0.1, and its pages are then of the same origin. */
+static bool check_host(const hg_access *access, hg_call *call, const char *host) {
+    if (!access->checks_host || !host) {
+        return true;
+    }
+    char name[NI_MAXHOST];
+    bool bracketed = *host == '[';
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
+             host + bracketed);
+    const char *allowed = access->settings->allow_hosts;
+    return hg_is_loopback(name) || is_listed("localhost localhost.", name) ||
+           is_listed(allowed, name) || is_listed(allowed, host) ||
+           hg_fail(&call->ctx, HG_E_FORBIDDEN,
+                   "This daemon does not answer to the Host \"%.200s\". Call it as localhost, or "
+                   "add the name to --allow-hosts.",
+                   host);
+}
+
+static bool check_origin(const hg_access *access, hg_call *call, const char *origin,
+                         const char *host) {
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    return !origin || (authority && host && strcasecmp(authority + 3, host) == 0) ||
+           hg_access_allows_origin(access, origin) ||
+           hg_fail(&call->ctx, HG_E_FORBIDDEN,
+                   "Pages from the Origin \"%.200s\" may not call this daemon. To let them, add it "
+                   "to --allow-origins.",
+                   origin);
+}
+
+/* A browser sends no token with a preflight, so it learns nothing of the routes. */
+static bool answer_preflight(hg_call *call) {
+    if (strcmp(call->request.method, "OPTIONS") != 0 ||
+        !hg_call_header(call, "Access-Control-Request-Method")) {
+        return false;
+    }
+    hg_reply_header(call, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+    hg_reply_header(call, "Access-Control-Allow-Headers",
+                    "Authorization, Content-Type, Content-Encoding, X-Request-Id");
+    hg_reply_header(call, "Access-Control-Max-Age", "600");
+    hg_reply_empty(call);
+    return true;
+}
+
+typedef enum { NO_TOKEN, WRONG_TOKEN, PREDICT_ONLY, ANYTHING } rights;
+
+static rights rights_of(const hg_access *access, const hg_call *call) {
+    static const char scheme[] = "Bearer ";
+    if (!access->settings->token) {
+        return ANYTHING;
+    }
+    const char *header = hg_call_header(call, "Authorization");
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0) {
+        return NO_TOKEN;
+    }
+    const char *token = header + strlen(scheme);
+    token += strspn(token, " ");
+    unsigned char given[crypto_generichash_BYTES];
+    digest(token, strlen(token), given);
+    if (sodium_memcmp(given, access->token, sizeof given) == 0) {
+        return ANYTHING;
+    }
+    return access->settings->predict_token &&
+                   sodium_memcmp(given, access->predict_token, sizeof given) == 0
+               ? PREDICT_ONLY
+               : WRONG_TOKEN;
+}
+
+static bool refuse_stranger(hg_call *call, rights held) {
+    /* In place of whatever routing found wrong, which is no business of a stranger's. */
+    call->task = (hg_task){0};
+    call->response.n_headers = 0;
+    hg_reply_header(call, "WWW-Authenticate",
+                    held == NO_TOKEN ? "Bearer realm=\"hinged\""
+                                     : "Bearer realm=\"hinged\", error=\"invalid_token\"");
+    return hg_fail(&call->ctx, HG_E_UNAUTHORIZED,
+                   "%s Send this daemon's token in the header \"Authorization: Bearer TOKEN\".",
+                   held == NO_TOKEN ? "This needs a token." : "The token is wrong.");
+}
+
+bool hg_access_route(const hg_access *access, hg_call *call) {
+    const char *host = hg_call_header(call, "Host"), *origin = hg_call_header(call, "Origin");
+    if (!check_host(access, call, host) || !check_origin(access, call, origin, host) ||
+        (origin && answer_preflight(call))) {
+        return false;
+    }
+    bool routed = hg_call_route(call);
+    unsigned flags = call->route ? call->route->flags : 0;
+    rights held = flags & HG_ROUTE_PUBLIC ? ANYTHING : rights_of(access, call);
+    if (held < PREDICT_ONLY) {
+        return refuse_stranger(call, held);
+    }
+    if (routed && held == PREDICT_ONLY && !(flags & HG_ROUTE_PREDICTS)) {
+        return hg_fail(&call->ctx, HG_E_FORBIDDEN,
+                       "This token can only predict. %s %s needs the main one.",
+                       call->route->method, call->route->pattern);
+    }
+    return routed && (!(flags & HG_ROUTE_CHANGES) ||
+                      hg_registry_check_writable(&call->ctx, call->service->registry));
+}

@@ -1,0 +1,51 @@
+/* Calls that have left the loop, from their first step on a worker until they are forgotten.
+ * Those that reach the long lane are listed: they are the jobs that clients see.
+ * Everything here belongs to the loop. */
+#pragma once
+
+#include "api/host.h"
+#include "server/scheduler.h"
+
+typedef struct hg_job hg_job;
+
+/* Whoever is waiting for a job. Neither callback may start or cancel one. */
+typedef struct hg_waiter hg_waiter;
+struct hg_waiter {
+    /* The call asked for `async` or `progress`, and has been admitted. After `async` the waiter
+     * hears no more. */
+    void (*accepted)(hg_waiter *waiter, const hg_job_info *job, bool async);
+    /* With `progress` the outcome is in `job` and `call` is NULL. Otherwise the waiter gets the
+     * call back, to send and free. */
+    void (*finished)(hg_waiter *waiter, const hg_job_info *job, hg_call *call);
+    hg_job *job; /* NULL when it is not waiting */
+};
+
+typedef struct {
+    const hg_settings *settings;
+    hg_scheduler *scheduler;
+    hg_budget *budget;
+    uv_timer_t alarm; /* for the nearest timeout */
+    TAILQ_HEAD(hg_job_list, hg_job) active, finished;
+    size_t n_finished;
+    uint64_t ended[HG_JOB_STATES];
+    double last_ended; /* by hg_now() */
+} hg_jobs;
+
+bool hg_jobs_init(hg_jobs *jobs, const hg_settings *settings, hg_scheduler *scheduler);
+/* None may be active. */
+void hg_jobs_free(hg_jobs *jobs);
+
+/* Takes over a call that has started. The waiter may hear before this returns. False, with the
+ * call failed but still the caller's, if there is no memory. */
+bool hg_jobs_start(hg_jobs *jobs, hg_call *call, hg_waiter *waiter);
+/* Does nothing to a job that has ended, or has begun to store its result. */
+void hg_job_cancel(hg_job *job, hg_code code, const char *detail);
+/* Cancels the waiter's job, if it has one, and never calls the waiter again. */
+void hg_job_abandon(hg_waiter *waiter);
+void hg_jobs_cancel_all(hg_jobs *jobs, hg_code code, const char *detail);
+/* Forgets the jobs that are past --job-ttl. */
+void hg_jobs_expire(hg_jobs *jobs);
+
+hg_job *hg_jobs_find(hg_jobs *jobs, const char *id);
+hg_job_info hg_job_describe(const hg_job *job);
+const hg_job_info *hg_jobs_list(hg_jobs *jobs, const hg_ctx *ctx, hg_arena *arena, size_t *count);

@@ -1,0 +1,26 @@
+/* What /metrics reports, in Prometheus' text format. It belongs to the loop. */
+#pragma once
+
+#include "api/routes.h"
+
+enum { HG_MAX_ROUTES = 96, HG_MAX_STATUSES = 24, HG_LATENCY_BUCKETS = 18 };
+
+typedef struct {
+    struct {
+        int status; /* 0 past the last */
+        uint64_t count;
+    } replies[HG_MAX_STATUSES];
+    uint64_t buckets[HG_LATENCY_BUCKETS];
+    uint64_t count;
+    double seconds;
+} hg_route_metrics;
+
+/* All zeros is a fresh start. */
+typedef struct {
+    hg_route_metrics routes[1 + HG_MAX_ROUTES]; /* requests with no route come first */
+} hg_metrics;
+
+void hg_metrics_count(hg_metrics *metrics, const hg_route *route, int status, double seconds);
+
+struct hg_server;
+bool hg_metrics_write(const hg_ctx *ctx, const struct hg_server *server, hg_buffer *out);

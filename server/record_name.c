@@ -1,0 +1,74 @@
+#include "server/record_name.h"
+
+#include "api/routes.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char DRAFT[] = ".draft-", SERVES[] = ".serves-", DELETED[] = ".deleted",
+                  VERSION[] = ".safetensors";
+
+/* A hexadecimal digit for each four letters, as far as the last capital. */
+static void capitals_mask(const char *name, char mask[2 + HG_NAME_SIZE / 4]) {
+    unsigned digits[HG_NAME_SIZE / 4] = {0};
+    size_t count = 0;
+    for (size_t i = 0; name[i]; i++) {
+        if (isupper((unsigned char)name[i])) {
+            digits[i / 4] |= 1U << i % 4;
+            count = i / 4 + 1;
+        }
+    }
+    if (count > 0) {
+        *mask++ = '~';
+    }
+    for (size_t i = 0; i < count; i++) {
+        *mask++ = "0123456789abcdef"[digits[i]];
+    }
+    *mask = '\0';
+}
+
+hg_file_name hg_record_name(const hg_record *record) {
+    hg_file_name name;
+    if (record->kind == HG_RECORD_DRAFT) {
+        snprintf(name.text, sizeof name.text, "%s%" PRIu64, DRAFT, record->number);
+        return name;
+    }
+    char mask[2 + HG_NAME_SIZE / 4], ending[32];
+    capitals_mask(record->name, mask);
+    if (record->kind == HG_RECORD_SERVES) {
+        snprintf(ending, sizeof ending, "%s%" PRIu64, SERVES, record->target);
+    } else {
+        snprintf(ending, sizeof ending, "%s",
+                 record->kind == HG_RECORD_DELETED ? DELETED : VERSION);
+    }
+    snprintf(name.text, sizeof name.text, "%s%s@%" PRIu64 "%s", record->name, mask, record->number,
+             ending);
+    return name;
+}
+
+bool hg_record_parse(const char *file_name, hg_record *record) {
+    *record = (hg_record){.shelf = record->shelf, .kind = HG_RECORD_DRAFT};
+    const char *at = strchr(file_name, '@');
+    if (strncmp(file_name, DRAFT, strlen(DRAFT)) == 0) {
+        record->number = strtoull(file_name + strlen(DRAFT), NULL, 10);
+    } else if (at) {
+        snprintf(record->name, sizeof record->name, "%.*s", (int)strcspn(file_name, "~@"),
+                 file_name);
+        char *ending;
+        record->number = strtoull(at + 1, &ending, 10);
+        record->kind = strcmp(ending, DELETED) == 0 ? HG_RECORD_DELETED : HG_RECORD_VERSION;
+        if (strncmp(ending, SERVES, strlen(SERVES)) == 0) {
+            record->kind = HG_RECORD_SERVES;
+            record->target = strtoull(ending + strlen(SERVES), NULL, 10);
+        }
+        if (!hg_check_name(&(hg_ctx){.task = &(hg_task){0}}, record->name)) {
+            return false;
+        }
+    }
+    /* Versions are numbers in JSON, which holds whole ones exactly only this far. */
+    return record->number > 0 && record->number < 1ULL << 53 &&
+           strcmp(hg_record_name(record).text, file_name) == 0;
+}

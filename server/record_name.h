@@ -1,0 +1,14 @@
+/* The file names of records, which store.h shows. A name with capitals also carries ~ and a mask of
+ * their places (Wine~1, WINE~f), so that a file system which ignores case keeps such names apart.
+ */
+#pragma once
+
+#include "api/storage.h"
+
+typedef struct {
+    char text[256];
+} hg_file_name;
+
+hg_file_name hg_record_name(const hg_record *record);
+/* False for any name that hg_record_name() would not give. It leaves `shelf` as it is. */
+bool hg_record_parse(const char *file_name, hg_record *record);

@@ -1,0 +1,158 @@
+/* From the call's response to libmicrohttpd. */
+#include "api/problem.h"
+#include "server/connection.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+enum { STREAM_BLOCK = 16 << 10, HEARTBEAT_SECONDS = 5 };
+
+static const double LINE_SECONDS = 0.45;
+
+struct MHD_Response *hg_reply_for_no_memory(void) {
+    static char body[] =
+        "{\"status\":503,\"title\":\"Service Unavailable\",\"detail\":\"The system "
+        "is out of memory. Try again.\",\"code\":\"out_of_memory\"}\n";
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_PERSISTENT);
+    if (response) {
+        MHD_add_response_header(response, "Content-Type", "application/problem+json");
+        MHD_add_response_header(response, "Retry-After", "1");
+    }
+    return response;
+}
+
+/* Having nothing to send, it must suspend: a plain 0 would have the library ask again at once. */
+static ssize_t read_stream(void *context, uint64_t position, char *into, size_t room) {
+    (void)position;
+    hg_connection *connection = context;
+    hg_exchange *exchange = &connection->exchange;
+    hg_buffer *lines = &exchange->call->response.body;
+    size_t count = hg_min(room, lines->size - exchange->stream.sent);
+    if (count > 0) {
+        memcpy(into, lines->data + exchange->stream.sent, count);
+        exchange->stream.sent += count;
+        exchange->sent += count;
+        return (ssize_t)count;
+    }
+    if (exchange->stream.ended) {
+        return hg_ok(&exchange->call->ctx) ? MHD_CONTENT_READER_END_OF_STREAM
+                                           : MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    lines->size = exchange->stream.sent = 0;
+    hg_connection_suspend(connection);
+    return 0;
+}
+
+void hg_reply_progress(hg_connection *connection, const hg_job_info *job) {
+    hg_exchange *exchange = &connection->exchange;
+    hg_call *call = exchange->call;
+    double now = hg_now(), quiet = now - exchange->stream.last_line;
+    bool ended = job->result || job->error;
+    bool changed =
+        job->stage != exchange->stream.stage || job->progress - exchange->stream.progress >= 0.001;
+    bool caught_up = exchange->stream.sent == call->response.body.size;
+    if (!ended && !(caught_up && quiet > (changed ? LINE_SECONDS : HEARTBEAT_SECONDS))) {
+        return;
+    }
+    hg_job_info news = *job;
+    if (exchange->stream.last_line > 0) {
+        news.warnings = NULL;
+    }
+    exchange->stream.last_line = now;
+    exchange->stream.progress = job->progress;
+    exchange->stream.stage = job->stage;
+    exchange->stream.ended |=
+        !hg_write_progress_line(&call->ctx, &news, &call->response.body) || ended;
+    hg_connection_resume(connection);
+}
+
+static bool add_header(struct MHD_Response *response, const char *name, const char *value) {
+    return MHD_add_response_header(response, name, value) == MHD_YES;
+}
+
+static bool add_cors_headers(const hg_connection *connection, struct MHD_Response *response) {
+    if (!connection->server->settings->allow_origins) {
+        return true;
+    }
+    const char *origin = MHD_lookup_connection_value(connection->handle, MHD_HEADER_KIND, "Origin");
+    return add_header(response, "Vary", "Origin") &&
+           (!origin || !hg_access_allows_origin(&connection->server->access, origin) ||
+            (add_header(response, "Access-Control-Allow-Origin", origin) &&
+             add_header(
+                 response, "Access-Control-Expose-Headers",
+                 "Location, Retry-After, Content-Disposition, Hinged-Version, X-Request-Id")));
+}
+
+static bool add_headers(const hg_connection *connection, struct MHD_Response *response) {
+    const hg_response *from = &connection->exchange.call->response;
+    for (size_t i = 0; i < from->n_headers; i++) {
+        if (!add_header(response, from->headers[i].name, from->headers[i].value)) {
+            return false;
+        }
+    }
+    return (!from->content_type || add_header(response, "Content-Type", from->content_type)) &&
+           add_header(response, "X-Content-Type-Options", "nosniff") &&
+           add_header(response, "X-Request-Id", connection->exchange.id) &&
+           (connection->server->state == HG_SERVING ||
+            add_header(response, "Connection", "close")) &&
+           add_cors_headers(connection, response);
+}
+
+/* The body is not copied: the call lives until the library says that the request is complete. */
+static struct MHD_Response *make_response(hg_connection *connection) {
+    const hg_call *call = connection->exchange.call;
+    if (!call || (call->response.status >= 400 && call->response.body.size == 0)) {
+        return NULL;
+    }
+    const hg_buffer *body = &call->response.body;
+    struct MHD_Response *response =
+        connection->exchange.stream.on
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream,
+                                                connection, NULL)
+            : MHD_create_response_from_buffer(body->size, body->data, MHD_RESPMEM_PERSISTENT);
+    if (response && !add_headers(connection, response)) {
+        MHD_destroy_response(response);
+        return NULL;
+    }
+    return response;
+}
+
+enum MHD_Result hg_reply_queue(hg_connection *connection) {
+    hg_exchange *exchange = &connection->exchange;
+    struct MHD_Response *response = make_response(connection);
+    bool streams = response && exchange->stream.on;
+    hg_connection_enter(connection, streams ? HG_PHASE_STREAMING : HG_PHASE_SENDING);
+    if (!response) {
+        exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+        return MHD_queue_response(connection->handle, MHD_HTTP_SERVICE_UNAVAILABLE,
+                                  connection->server->http.no_memory);
+    }
+    exchange->status = exchange->call->response.status;
+    exchange->sent = streams ? 0 : exchange->call->response.body.size;
+    enum MHD_Result queued =
+        MHD_queue_response(connection->handle, (unsigned)exchange->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+void hg_reply_interrupt(hg_connection *connection) {
+    hg_exchange *exchange = &connection->exchange;
+    hg_reply_problem(exchange->call);
+    const hg_response *response = &exchange->call->response;
+    exchange->status = response->status;
+    if (connection->server->settings->tls_cert || response->body.size == 0) {
+        return;
+    }
+    char head[512];
+    int length = snprintf(head, sizeof head,
+                          "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Type: %s\r\n"
+                          "Content-Length: %zu\r\nX-Request-Id: %s\r\n%s\r\n",
+                          response->status, MHD_get_reason_phrase_for((unsigned)response->status),
+                          response->content_type, response->body.size, exchange->id,
+                          response->status == 503 ? "Retry-After: 1\r\n" : "");
+    struct iovec parts[] = {{head, (size_t)length}, {response->body.data, response->body.size}};
+    if (writev(connection->socket, parts, HG_COUNT(parts)) > 0) {
+        exchange->sent = response->body.size;
+    }
+}

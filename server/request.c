@@ -1,0 +1,226 @@
+/* From what libmicrohttpd has read to the call's request. */
+#include "api/routes.h"
+#include "server/connection.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL_BODY = 16 << 10,
+    FIRST_RESERVATION = 256 << 10,
+    RESERVATION_GROWTH = 16,
+};
+
+static size_t count_fields(const char *query) {
+    size_t count = 1;
+    for (; *query; query++) {
+        count += *query == '&';
+    }
+    return count;
+}
+
+void hg_request_read_target(hg_connection *connection, const char *target) {
+    hg_exchange *exchange = &connection->exchange;
+    hg_call *call = exchange->call;
+    char *query = strchr(target, '?');
+    if (!query) {
+        return;
+    }
+    if (count_fields(query) > HG_MAX_ARGS) {
+        /* The library goes on to split the query, and if it runs out of room for the parts it never
+         * replies. The text is in its own writable buffer, so it can be left nothing to split. */
+        query[1] = '\0';
+        if (call) {
+            hg_fail(&call->ctx, HG_E_LIMIT_EXCEEDED,
+                    "The query has more than %d parameters. Send data in the body.", HG_MAX_ARGS);
+        }
+    } else if (call) {
+        exchange->query = hg_strdup(&call->ctx, &call->arena, query + 1);
+    }
+}
+
+static const char *decode(hg_call *call, char *text) {
+    for (char *plus = text; (plus = strchr(plus, '+'));) {
+        *plus = ' ';
+    }
+    size_t length = MHD_http_unescape(text);
+    if (length != strlen(text)) {
+        hg_fail(&call->ctx, HG_E_BAD_REQUEST, "The query holds %%00, which no option can contain.");
+    }
+    return text;
+}
+
+static void split_query(hg_call *call, char *query) {
+    hg_field *fields = HG_NEW(&call->ctx, &call->arena, hg_field, count_fields(query));
+    call->request.query = fields;
+    for (char *value; fields && (value = strsep(&query, "&"));) {
+        const char *name = decode(call, strsep(&value, "="));
+        fields[call->request.n_query++] = (hg_field){name, value ? decode(call, value) : ""};
+    }
+}
+
+static enum MHD_Result measure_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value) {
+    (void)kind;
+    *(size_t *)context += strlen(name) + (value ? strlen(value) : 0) + 2;
+    return MHD_YES;
+}
+
+typedef struct {
+    hg_field *field;
+    char *text;
+} header_cursor;
+
+/* The library leaves trailing spaces on a value. */
+static const char *copy_text(header_cursor *cursor, const char *text) {
+    char *copy = cursor->text, *end = stpcpy(copy, text ? text : "");
+    cursor->text = end + 1;
+    while (end > copy && isblank((unsigned char)end[-1])) {
+        *--end = '\0';
+    }
+    return copy;
+}
+
+static enum MHD_Result copy_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value) {
+    (void)kind;
+    header_cursor *cursor = context;
+    cursor->field->name = copy_text(cursor, name);
+    cursor->field++->value = copy_text(cursor, value);
+    return MHD_YES;
+}
+
+/* Copies, since an async job outlives its connection. */
+static void copy_head(hg_connection *connection, const char *path, const char *method) {
+    hg_call *call = connection->exchange.call;
+    size_t bytes = strlen(path) + strlen(method) + 2;
+    size_t count = (size_t)MHD_get_connection_values(connection->handle, MHD_HEADER_KIND,
+                                                     measure_header, &bytes);
+    hg_field *fields = hg_alloc_raw(&call->ctx, &call->arena, count * sizeof *fields + bytes, 1);
+    if (fields) {
+        header_cursor cursor = {fields, (char *)(fields + count)};
+        call->request.method = copy_text(&cursor, method);
+        call->request.path = copy_text(&cursor, path);
+        MHD_get_connection_values(connection->handle, MHD_HEADER_KIND, copy_header, &cursor);
+        call->request.headers = fields;
+        call->request.n_headers = count;
+    }
+}
+
+static const char *header(const hg_connection *connection, const char *name) {
+    return MHD_lookup_connection_value(connection->handle, MHD_HEADER_KIND, name);
+}
+
+/* A proxy's own id is kept if it is plain enough to log and to send back. */
+static void choose_id(hg_connection *connection) {
+    char *id = connection->exchange.id;
+    const char *given = header(connection, "X-Request-Id");
+    size_t length = 0;
+    while (given && (isalnum((unsigned char)given[length]) ||
+                     (given[length] && strchr("._:-", given[length])))) {
+        length++;
+    }
+    if (length > 0 && length < HG_REQUEST_ID_SIZE && !given[length]) {
+        memcpy(id, given, length + 1);
+    } else {
+        snprintf(id, HG_REQUEST_ID_SIZE, "%016" PRIx64, connection->server->http.next_request_id++);
+    }
+}
+
+static bool check_size(hg_call *call, size_t size) {
+    size_t most = call->service->max_body;
+    return size <= most ||
+           hg_fail(&call->ctx, HG_E_BODY_TOO_LARGE,
+                   "The body is larger than the %zu bytes that --max-body allows. Send fewer rows "
+                   "at a time, or raise the limit.",
+                   most);
+}
+
+static void admit(hg_connection *connection) {
+    hg_server *server = connection->server;
+    hg_exchange *exchange = &connection->exchange;
+    hg_call *call = exchange->call;
+    const hg_route *route = call->route;
+    bool reads = strcmp(route->method, "GET") == 0, deletes = strcmp(route->method, "DELETE") == 0;
+    if (server->state != HG_SERVING && route->flags & HG_ROUTE_HEAVY && !reads) {
+        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN, "The daemon is stopping, and begins no new work.");
+    }
+    if (exchange->declared > SMALL_BODY || (route->flags & HG_ROUTE_HEAVY && !reads && !deletes)) {
+        call->ctx.budget = &server->budget;
+    }
+    if (exchange->declared > SMALL_BODY) {
+        exchange->counted = true;
+        atomic_fetch_add(&server->budget.jobs, 1);
+    }
+    /* A claim takes no memory yet, but one that could not be met is refused now. */
+    if (exchange->declared != SIZE_MAX && check_size(call, exchange->declared) &&
+        hg_budget_charge(&call->ctx, exchange->declared)) {
+        hg_budget_refund(call->ctx.budget, exchange->declared);
+    }
+}
+
+static void keep_start(char *into, size_t size, const char *text) {
+    *(char *)mempcpy(into, text, strnlen(text, size - 1)) = '\0';
+}
+
+void hg_request_read_head(hg_connection *connection, const char *path, const char *method) {
+    hg_exchange *exchange = &connection->exchange;
+    hg_call *call = exchange->call;
+    keep_start(exchange->method, sizeof exchange->method, method);
+    keep_start(exchange->path, sizeof exchange->path, path);
+    choose_id(connection);
+    const char *length = header(connection, "Content-Length");
+    exchange->declared = header(connection, "Transfer-Encoding") ? SIZE_MAX
+                         : length ? hg_min(strtoull(length, NULL, 10), SIZE_MAX - 1)
+                                  : 0;
+    if (!call) {
+        return;
+    }
+    copy_head(connection, path, method);
+    exchange->routed = hg_ok(&call->ctx) && hg_access_route(&connection->server->access, call);
+    exchange->route = call->route;
+    if (exchange->routed) {
+        keep_start(exchange->name, sizeof exchange->name, call->name ? call->name : "");
+        if (exchange->query) {
+            split_query(call, exchange->query);
+        }
+        admit(connection);
+    }
+}
+
+/* Room grows toward the declared length in steps, so that it is never more than a small multiple of
+ * what has really come, and the last step copies only a sliver of the body. */
+static size_t next_reservation(size_t declared, size_t needed) {
+    size_t capacity = declared;
+    while (capacity > FIRST_RESERVATION && capacity / RESERVATION_GROWTH >= needed) {
+        capacity /= RESERVATION_GROWTH;
+    }
+    return hg_max(capacity, needed);
+}
+
+void hg_request_read_body(hg_connection *connection, const char *data, size_t size) {
+    hg_exchange *exchange = &connection->exchange;
+    hg_call *call = exchange->call;
+    hg_buffer *body = &call->request.body;
+    exchange->received += size;
+    exchange->last_heard = hg_now();
+    if (!exchange->routed || !hg_ok(&call->ctx) || !check_size(call, exchange->received)) {
+        hg_buffer_free(body);
+        return;
+    }
+    if (exchange->declared != SIZE_MAX && exchange->received > body->capacity) {
+        hg_buffer_reserve(&call->ctx, body,
+                          next_reservation(exchange->declared, exchange->received) - body->size);
+    }
+    hg_buffer_append(&call->ctx, body, data, size);
+}
+
+void hg_request_end_body(hg_connection *connection) {
+    if (connection->exchange.counted) {
+        connection->exchange.counted = false;
+        atomic_fetch_sub(&connection->server->budget.jobs, 1);
+        connection->server->jobs.last_ended = hg_now();
+    }
+}

@@ -1,0 +1,231 @@
+#include "server/server.h"
+
+#include "api/registry.h"
+#include "server/log.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 250,
+    STOPPING_TICK_MS = 5,
+    RESERVE_BYTES = 8 << 20,
+    FLUSH_SECONDS = 1,    /* for the last replies to leave */
+    GIVE_UP_SECONDS = 30, /* for cancelled work to end */
+};
+
+static const double QUIET_SECONDS = 0.5;
+
+static hg_server *server_of(hg_host *host) {
+    return (hg_server *)host;
+}
+
+static bool is_ready(hg_host *host) {
+    return server_of(host)->state == HG_SERVING;
+}
+
+static bool write_metrics(hg_host *host, const hg_ctx *ctx, hg_buffer *out) {
+    return hg_metrics_write(ctx, server_of(host), out);
+}
+
+static const hg_job_info *list_jobs(hg_host *host, const hg_ctx *ctx, hg_arena *arena,
+                                    size_t *count) {
+    return hg_jobs_list(&server_of(host)->jobs, ctx, arena, count);
+}
+
+static bool find_job(hg_host *host, const char *id, hg_job_info *info) {
+    const hg_job *job = hg_jobs_find(&server_of(host)->jobs, id);
+    if (job) {
+        *info = hg_job_describe(job);
+    }
+    return job != NULL;
+}
+
+static bool cancel_job(hg_host *host, const char *id) {
+    hg_job *job = hg_jobs_find(&server_of(host)->jobs, id);
+    if (job) {
+        hg_job_cancel(job, HG_E_CANCELLED, "The job was cancelled by a DELETE request.");
+    }
+    return job != NULL;
+}
+
+/* Fresh pages cost more than filling them does, so what one job frees is kept for the next. One
+ * heap, because malloc_trim() cannot shrink the heaps that other threads would otherwise have. */
+static void tune_heap(size_t memory_limit) {
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, (int)hg_min(memory_limit / 32, 128 << 20));
+    mallopt(M_TRIM_THRESHOLD, (int)hg_min(memory_limit / 16, 512 << 20));
+}
+
+/* Gives it back once no job has ended for a moment, or at once if the process is over its limit. */
+static void trim_heap(hg_server *server) {
+    double last_ended = server->jobs.last_ended;
+    size_t resident = 0;
+    if (server->trimmed != last_ended &&
+        (hg_now() - last_ended > QUIET_SECONDS ||
+         (uv_resident_set_memory(&resident) == 0 && resident > server->budget.limit))) {
+        server->trimmed = last_ended;
+        malloc_trim(0);
+    }
+}
+
+static void enter_state(hg_server *server, hg_server_state state) {
+    server->state = state;
+    server->state_began = hg_now();
+}
+
+static void cancel_work(hg_server *server) {
+    static const char detail[] = "The daemon is stopping, so this was cancelled. Send it again.";
+    enter_state(server, HG_CANCELLING);
+    hg_jobs_cancel_all(&server->jobs, HG_E_SHUTTING_DOWN, detail);
+    hg_http_abort_uploads(&server->http, HG_E_SHUTTING_DOWN, detail);
+}
+
+static void advance_stop(hg_server *server) {
+    double now = hg_now(), waited = now - server->state_began;
+    bool computing = !TAILQ_EMPTY(&server->jobs.active);
+    bool flushed = server->state == HG_CANCELLING && waited > FLUSH_SECONDS &&
+                   now - server->jobs.last_ended > FLUSH_SECONDS;
+    if (!computing && (server->http.n_busy == 0 || flushed)) {
+        enter_state(server, HG_CANCELLING);
+        uv_stop(&server->loop);
+    } else if (server->state == HG_DRAINING && waited >= server->settings->grace) {
+        cancel_work(server);
+    } else if (server->state == HG_CANCELLING && waited > GIVE_UP_SECONDS) {
+        hg_log(HG_LOG_ERROR, "Cancelled work has not ended after %d seconds.", GIVE_UP_SECONDS);
+        hg_log_stop();
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static void tick(uv_timer_t *timer) {
+    hg_server *server = timer->data;
+    hg_http_tick(&server->http);
+    hg_jobs_expire(&server->jobs);
+    if (server->state == HG_SERVING) {
+        trim_heap(server);
+    } else {
+        advance_stop(server);
+    }
+}
+
+/* A second signal ends the grace period. */
+static void on_signal(uv_signal_t *handle, int number) {
+    hg_server *server = handle->data;
+    if (server->state == HG_SERVING) {
+        hg_log(HG_LOG_NOTICE, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+        enter_state(server, HG_DRAINING);
+        uv_timer_start(&server->tick, tick, 1, STOPPING_TICK_MS);
+    } else if (server->state == HG_DRAINING) {
+        cancel_work(server);
+    }
+}
+
+static bool start_handles(hg_server *server) {
+    static const int numbers[] = {SIGTERM, SIGINT};
+    for (size_t i = 0; i < HG_COUNT(numbers); i++) {
+        server->signals[i].data = server;
+        if (uv_signal_init(&server->loop, &server->signals[i]) != 0 ||
+            uv_signal_start(&server->signals[i], on_signal, numbers[i]) != 0) {
+            return false;
+        }
+    }
+    server->tick.data = server;
+    return uv_timer_init(&server->loop, &server->tick) == 0 &&
+           uv_timer_start(&server->tick, tick, TICK_MS, TICK_MS) == 0 &&
+           hg_scheduler_init(&server->scheduler, &server->loop, server->settings,
+                             &server->budget) &&
+           hg_jobs_init(&server->jobs, server->settings, &server->scheduler);
+}
+
+static bool open_store(hg_server *server) {
+    const hg_settings *settings = server->settings;
+    hg_task task = {0};
+    hg_ctx ctx = {.task = &task, .budget = &server->budget};
+    HG_SCRATCH_BUFFER(records);
+    server->store = hg_store_open(&ctx, settings->data_dir, settings->read_only, &records);
+    if (server->store) {
+        hg_registry_options options = {.storage = hg_store_storage(server->store),
+                                       .keep_versions = (size_t)settings->keep_versions,
+                                       .read_only = settings->read_only};
+        server->service.registry = hg_registry_open(
+            &ctx, options, (hg_record *)(void *)records.data, records.size / sizeof(hg_record));
+    }
+    if (!server->service.registry) {
+        hg_log(HG_LOG_ERROR, "%s", task.error.detail);
+    }
+    return server->service.registry != NULL;
+}
+
+static void announce(const hg_server *server, const hg_listener *listener) {
+    const hg_settings *settings = server->settings;
+    const hg_log_field fields[] = {
+        {"version", .text = HG_VERSION},
+        {"data_dir", .text = settings->data_dir},
+        {"threads", .number = (double)settings->threads},
+        {"memory_limit", .number = (double)settings->memory_limit},
+    };
+    hg_log_fields(HG_LOG_INFO, "started", fields, HG_COUNT(fields));
+    hg_log(HG_LOG_NOTICE, "listening on %s", listener->url);
+}
+
+static bool run(hg_server *server) {
+    hg_listener listener;
+    if (!start_handles(server)) {
+        hg_log(HG_LOG_ERROR, "The event loop cannot be set up.");
+        return false;
+    }
+    if (!hg_listen(server->settings, &listener) || !open_store(server)) {
+        return false;
+    }
+    hg_access_init(&server->access, server->settings, listener.loopback);
+    if (!hg_http_start(&server->http, server, listener.socket)) {
+        return false;
+    }
+    announce(server, &listener);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    hg_http_stop(&server->http);
+    hg_jobs_free(&server->jobs);
+    hg_log(HG_LOG_INFO, "stopped");
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+int hg_serve(const hg_settings *settings) {
+    hg_server server = {
+        .host = {is_ready, write_metrics, list_jobs, find_job, cancel_job},
+        .settings = settings,
+        .started = hg_wall_clock(),
+        .budget = {.limit = settings->memory_limit},
+        .reserve = {.limit = RESERVE_BYTES, .jobs = 2}, /* so that a refusal means "later" */
+        .service = {.host = &server.host,
+                    .pool = &server.scheduler.pool,
+                    .budget = &server.budget,
+                    .max_body = settings->max_body,
+                    .read_only = settings->read_only},
+    };
+    tune_heap(settings->memory_limit);
+    if (sodium_init() < 0 || uv_loop_init(&server.loop) != 0) {
+        hg_log(HG_LOG_ERROR, "The event loop cannot be set up.");
+        return EXIT_FAILURE;
+    }
+    bool served = run(&server);
+
+    uv_walk(&server.loop, close_handle, NULL);
+    /* Closing the signal handles has restored the default, which is to die. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server.loop);
+    hg_registry_free(server.service.registry);
+    hg_store_close(server.store);
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
+}

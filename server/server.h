@@ -1,0 +1,41 @@
+/* The running daemon. Its parts all live on one thread, the loop. */
+#pragma once
+
+#include "server/access.h"
+#include "server/http.h"
+#include "server/jobs.h"
+#include "server/metrics.h"
+#include "server/store.h"
+
+typedef enum {
+    HG_SERVING,
+    HG_DRAINING,   /* after a signal: work that has begun may finish, and predictions go on */
+    HG_CANCELLING, /* after the grace period: only replies are left to send */
+} hg_server_state;
+
+typedef struct hg_server {
+    hg_host host; /* first, so that it leads back here */
+    const hg_settings *settings;
+    hg_server_state state;
+    double state_began;
+    double started; /* seconds since 1970 */
+
+    hg_budget budget;
+    hg_budget
+        reserve; /* keeps probes, small predictions and deletes going when `budget` is spent */
+    hg_service service;
+    hg_store *store;
+    hg_access access;
+    hg_scheduler scheduler;
+    hg_jobs jobs;
+    hg_http http;
+    hg_metrics metrics;
+
+    uv_loop_t loop;
+    uv_timer_t tick;
+    uv_signal_t signals[2];
+    double trimmed; /* the jobs' `last_ended` when memory was last given back */
+} hg_server;
+
+/* Serves until a signal. Returns the exit status, having logged why if it is not 0. */
+int hg_serve(const hg_settings *settings);
