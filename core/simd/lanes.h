@@ -82,6 +82,21 @@ INLINE doubles widen(floats lanes, bool upper_half) {
                                       : _mm256_castps256_ps128(lanes));
 }
 
+/* Sixteen bytes from rows[0] and, in the upper half, from rows[apart]. */
+INLINE floats load_across(const void *const *rows, size_t apart, size_t offset) {
+    return _mm256_loadu2_m128((const float *)((const char *)rows[apart] + offset),
+                              (const float *)((const char *)rows[0] + offset));
+}
+
+/* Interleaves the first or second halves of each sixteen bytes. */
+INLINE floats zip(hg_precision precision, floats a, floats b, bool second) {
+    if (precision == HG_SINGLE) {
+        return second ? _mm256_unpackhi_ps(a, b) : _mm256_unpacklo_ps(a, b);
+    }
+    return (floats)(second ? _mm256_unpackhi_pd((doubles)a, (doubles)b)
+                           : _mm256_unpacklo_pd((doubles)a, (doubles)b));
+}
+
 #else
 
 INLINE floats fma_floats(floats a, floats b, floats c) {
@@ -103,6 +118,18 @@ INLINE float largest(floats lanes) {
 
 INLINE doubles widen(floats lanes, bool upper_half) {
     return upper_half ? (doubles){lanes[2], lanes[3]} : (doubles){lanes[0], lanes[1]};
+}
+
+INLINE floats load_across(const void *const *rows, size_t apart, size_t offset) {
+    (void)apart;
+    return load((const char *)rows[0] + offset);
+}
+
+INLINE floats zip(hg_precision precision, floats a, floats b, bool second) {
+    if (precision == HG_SINGLE) {
+        return second ? (floats){a[2], b[2], a[3], b[3]} : (floats){a[0], b[0], a[1], b[1]};
+    }
+    return (floats)(doubles){((doubles)a)[second], ((doubles)b)[second]};
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    WIDEST_DENSE_STRIP = 128,
+    WIDEST_DENSE_STRIP = 256,
     STRIP_BYTES = 256 << 10, /* half of a small second-level cache */
     PARALLEL_VALUES = 1 << 17,
 };
