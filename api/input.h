@@ -12,6 +12,7 @@ typedef enum {
     HG_INPUT_SEARCH,  /* the same, and `folds` */
     HG_INPUT_SCORE,   /* labels and weights, for a model */
     HG_INPUT_PREDICT, /* rows alone, for a model; takes `keep` */
+    HG_INPUT_STORE,   /* a table to keep, with whatever lists are beside it */
     HG_INPUT_GRAM,    /* numbers, and perhaps a second table Y */
 } hg_input_use;
 
@@ -33,6 +34,9 @@ bool hg_input_truth(hg_input *input, const hg_schema *schema, const hg_classes *
                     hg_samples *out);
 /* `y` is `x` when there is no Y. */
 bool hg_input_pair(hg_input *input, hg_matrix *x, hg_matrix *y);
+
+/* The table as sent, ready to be stored. It is held until the call ends. */
+hg_table *hg_input_table(hg_input *input);
 
 /* Some columns of a CSV reply: the labels of `picks`, or else `width` columns of `numbers`. */
 typedef struct {

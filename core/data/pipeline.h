@@ -1,4 +1,11 @@
-/* The fitted steps between a frame and an algorithm: impute, encode, scale. */
+/* The fitted steps between a frame and an algorithm: impute, encode, scale.
+ *
+ * Its tensors, of which all but the first are left out when they would change nothing:
+ *   pipeline.sparse           1 if it gives sparse rows
+ *   pipeline.median_features  the features whose median is not 0, rising
+ *   pipeline.medians          those medians
+ *   pipeline.shift, .scale    for each feature: a number becomes (value - shift) / scale
+ *   pipeline.seen             for each category of each feature: 1 if it has an output column */
 #pragma once
 
 #include "core/data/samples.h"
@@ -11,6 +18,8 @@ typedef struct hg_pipeline hg_pipeline;
  * `scale_matters` and no scaler, it warns of columns whose deviations are far apart. */
 bool hg_pipeline_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_t *rows,
                      size_t count, hg_scaler scaler, bool scale_matters, hg_tensors *tensors);
+/* Writes a pipeline that changes nothing and fills gaps with 0, for a model fitted elsewhere. */
+bool hg_pipeline_save_identity(const hg_ctx *ctx, bool sparse, hg_tensors *tensors);
 /* Trusts nothing in `tensors`, but may point into them and into `schema`. */
 const hg_pipeline *hg_pipeline_open(const hg_ctx *ctx, hg_arena *arena, const hg_schema *schema,
                                     const hg_tensors *tensors);

@@ -1,0 +1,120 @@
+/* Reads a CSV file's records into cells. csv_layout.c finds where they start, and csv_tidy.c which
+ * of them are not data. */
+#include "api/formats/csv_layout.h"
+#include "api/formats/csv_records.h"
+#include "core/data/builder.h"
+
+typedef struct {
+    hg_csv_cursor *cursor;
+    hg_builder *builder;
+    size_t rows;
+    size_t width;
+    size_t needed; /* a record may stop here, since only trailing separators follow */
+    size_t first_line;
+    bool after_blank;
+    size_t empty_line; /* of a row of bare separators, until data is found below it */
+
+    /* The first of the records since the last row that do not fit the table. */
+    size_t note_line;
+    size_t note_count;
+} reader;
+
+static bool add_row(reader *in, size_t leading_gaps) {
+    const hg_csv_cursor *cursor = in->cursor;
+    hg_builder *builder = in->builder;
+    if (!hg_builder_reserve(builder, in->width) || !hg_builder_line(builder, cursor->line)) {
+        return false;
+    }
+    size_t at = builder->count;
+    for (size_t column = 0; column < in->width; column++) {
+        size_t field = column - leading_gaps;
+        hg_cell cell = {NAN, HG_CELL_EXACT};
+        if (field < cursor->count &&
+            !hg_builder_spelled(builder, cursor->fields[field], cursor->line, &cell)) {
+            return false;
+        }
+        hg_builder_set(builder, at + column, cell);
+    }
+    builder->count += in->width;
+    in->rows++;
+    in->after_blank = false;
+    return true;
+}
+
+static bool refuse_width(const reader *in, size_t line, size_t count) {
+    return hg_fail_at(
+        in->builder->ctx, HG_E_WRONG_WIDTH, (hg_place){.row = line},
+        "Row %zu has %zu cell%s, but row %zu has %zu. %s", line, count, hg_plural(count),
+        in->first_line, in->needed,
+        count < in->needed
+            ? "Add the cells that it lacks; they may be empty."
+            : "Remove the extra cells, or put quotes around any that holds the delimiter, as a "
+              "decimal comma does. If the delimiter was mistaken, name it with delimiter.");
+}
+
+/* Whether a record that does not fit the table could be a note under it. */
+static bool could_be_note(const reader *in, size_t used) {
+    const hg_span *fields = in->cursor->fields;
+    size_t first = 0;
+    while (fields[first].length == 0) {
+        first++;
+    }
+    bool alone = first + 1 == used;
+    return in->rows > 1 && hg_read_text(fields[first]).meaning == HG_IS_TEXT &&
+           (alone || in->after_blank || in->note_line || hg_csv_is_total(fields[first]));
+}
+
+static bool take_record(reader *in) {
+    const hg_csv_cursor *cursor = in->cursor;
+    size_t used = hg_csv_used(cursor);
+    /* In a table of one column, pandas writes a missing value as "". */
+    if (used == 0 && !(in->width == 1 && *cursor->start == '"')) {
+        in->after_blank = true;
+        in->empty_line = cursor->count > 1 && !in->empty_line ? cursor->line : in->empty_line;
+        return true;
+    }
+    bool fits = used <= in->width && cursor->count >= in->needed;
+    if (!fits && strncmp(cursor->start, "# ", 2) == 0) {
+        return true;
+    }
+    if (!fits || in->note_line) {
+        if (!in->note_line) {
+            bool is_note = could_be_note(in, used);
+            in->note_line = cursor->line;
+            in->note_count = used > in->width ? used : cursor->count;
+            return is_note || refuse_width(in, in->note_line, in->note_count);
+        }
+        bool more_notes = used > 0 && (!fits || used == 1) && could_be_note(in, used);
+        return more_notes || refuse_width(in, in->note_line, in->note_count);
+    }
+    if (in->empty_line && in->empty_line != SIZE_MAX) {
+        hg_warn(in->builder->ctx, "empty_rows",
+                "Row %zu has only separators. It and any others like it were skipped.",
+                in->empty_line);
+        in->empty_line = SIZE_MAX;
+    }
+    return add_row(in, 0);
+}
+
+bool hg_read_csv(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
+    hg_csv_layout layout = hg_csv_find_layout(ctx, upload->text.start, upload->dialect);
+    HG_SCRATCH_CURSOR(cursor, ctx, layout.delimiter, layout.start, layout.line);
+    HG_SCRATCH_BUILDER(builder, ctx);
+    reader in = {.cursor = &cursor, .builder = &builder};
+    table->delimiter = layout.delimiter;
+    table->decimal = upload->dialect.decimal;
+    table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;
+    while (hg_csv_next(&cursor)) {
+        if (in.rows > 0) {
+            take_record(&in);
+        } else if (hg_csv_used(&cursor) > 0) {
+            in.width = cursor.count + layout.row_names;
+            in.needed = hg_csv_used(&cursor) + layout.row_names;
+            in.first_line = cursor.line;
+            add_row(&in, layout.row_names);
+        }
+    }
+    return hg_ok(ctx) && hg_builder_finish(&builder, in.rows, in.width, table) &&
+           hg_csv_tidy(ctx, table, layout.row_names ? HG_YES : upload->dialect.header,
+                       in.note_line);
+}

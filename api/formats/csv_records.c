@@ -1,0 +1,147 @@
+/* Fields are cut out in place until one opens with a quote, and libcsv takes the rest of that
+ * record. That is several times faster for numbers, and leaves an inch mark in 5" pipe alone. */
+#include "api/formats/csv_records.h"
+
+#include "api/formats/format.h"
+#include "core/data/builder.h"
+
+enum { PIECE_BYTES = 64 << 10 };
+
+void hg_csv_cursor_free(hg_csv_cursor *cursor) {
+    hg_buffer_free(&cursor->spans);
+    hg_buffer_free(&cursor->unquoted);
+    if (cursor->has_parser) {
+        csv_free(&cursor->parser);
+    }
+}
+
+static bool grow(hg_csv_cursor *cursor) {
+    cursor->spans.size = cursor->count * sizeof(hg_span);
+    return hg_check_shape(cursor->ctx, 0, cursor->count, false) &&
+           hg_buffer_reserve(cursor->ctx, &cursor->spans, 32 * sizeof(hg_span));
+}
+
+static inline bool is_visible_ascii(char c) {
+    return (signed char)c > ' ';
+}
+
+static inline bool add_field(hg_csv_cursor *cursor, hg_span field) {
+    if ((cursor->count + 1) * sizeof field > cursor->spans.capacity && !grow(cursor)) {
+        return false;
+    }
+    bool trim = field.length && !(is_visible_ascii(*field.start) &&
+                                  is_visible_ascii(field.start[field.length - 1]));
+    ((hg_span *)(void *)cursor->spans.data)[cursor->count++] = trim ? hg_trim(field) : field;
+    return true;
+}
+
+static void take_field(void *field, size_t length, void *arg) {
+    hg_csv_cursor *cursor = arg;
+    hg_buffer_append(cursor->ctx, &cursor->unquoted, field, length);
+    hg_buffer_append(cursor->ctx, &cursor->unquoted, "", 1);
+}
+
+static void end_record(int terminator, void *arg) {
+    (void)terminator;
+    ((hg_csv_cursor *)arg)->record_ended = true;
+}
+
+static bool refuse_quotes(const hg_csv_cursor *cursor, const char *opening, const char *fault) {
+    return hg_fail_at(cursor->ctx, HG_E_INVALID_DATA, (hg_place){.row = cursor->line},
+                      "Row %zu %s, at or after %s. Put a quote at each end of the cell, and write "
+                      "any quote inside it twice.",
+                      cursor->line, fault,
+                      hg_quote_span((hg_span){opening, strcspn(opening, "\r\n")}).text);
+}
+
+/* Feeds it a line at a time, to count them and to stop where the record does. */
+static bool run_parser(hg_csv_cursor *cursor) {
+    struct csv_parser *parser = &cursor->parser;
+    const char *opening = cursor->at;
+    const char *line_end = cursor->at;
+    while (!cursor->record_ended && *cursor->at && hg_ok(cursor->ctx)) {
+        if (cursor->at == line_end) {
+            line_end = hg_past_line_end(cursor->at + strcspn(cursor->at, "\r\n"));
+            cursor->next_line++;
+        }
+        size_t length = hg_min((size_t)(line_end - cursor->at), PIECE_BYTES);
+        if (csv_parse(parser, cursor->at, length, take_field, end_record, cursor) != length) {
+            return csv_error(parser) == CSV_EPARSE
+                       ? refuse_quotes(cursor, opening, "has a quote that is stray or not closed")
+                       : hg_fail(cursor->ctx, HG_E_OUT_OF_MEMORY,
+                                 "There was no memory for a cell.");
+        }
+        cursor->at = cursor->record_ended ? line_end : cursor->at + length;
+        if (csv_get_buffer_size(parser) > HG_MAX_CELL_BYTES + PIECE_BYTES) {
+            return hg_fail_at(cursor->ctx, HG_E_LIMIT_EXCEEDED, (hg_place){.row = cursor->line},
+                              "Row %zu has a quoted cell of over %d bytes, which is the limit. "
+                              "Shorten it, or close its quote.",
+                              cursor->line, HG_MAX_CELL_BYTES);
+        }
+    }
+    return cursor->record_ended || csv_fini(parser, take_field, end_record, cursor) == 0 ||
+           refuse_quotes(cursor, opening, "has a quote that is never closed");
+}
+
+static bool split_quoted(hg_csv_cursor *cursor) {
+    if (!cursor->has_parser) {
+        csv_init(&cursor->parser, CSV_STRICT | CSV_STRICT_FINI);
+        csv_set_delim(&cursor->parser, (unsigned char)cursor->delimiter);
+        csv_set_blk_size(&cursor->parser, 4096);
+        cursor->has_parser = true;
+    }
+    cursor->unquoted.size = 0;
+    cursor->record_ended = false;
+    if (!run_parser(cursor) || !hg_ok(cursor->ctx)) {
+        return false;
+    }
+    for (size_t at = 0; at < cursor->unquoted.size;) {
+        hg_span field = hg_span_of(cursor->unquoted.data + at);
+        at += field.length + 1;
+        if (!add_field(cursor, field)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static inline bool ends_line(char c) {
+    return (unsigned char)c <= '\r' && (c == '\n' || c == '\r' || c == '\0');
+}
+
+static bool split(hg_csv_cursor *cursor) {
+    char delimiter = cursor->delimiter;
+    for (const char *at = cursor->at;; at++) {
+        while (*at == ' ') {
+            at++;
+        }
+        if (*at == '"') {
+            cursor->at = at;
+            return split_quoted(cursor);
+        }
+        const char *start = at;
+        while (*at != delimiter && !ends_line(*at)) {
+            at++;
+        }
+        bool after_last_space = delimiter == ' ' && at == start && cursor->count > 0;
+        if (!after_last_space && !add_field(cursor, (hg_span){start, (size_t)(at - start)})) {
+            return false;
+        }
+        if (*at != delimiter) {
+            cursor->at = hg_past_line_end(at);
+            cursor->next_line++;
+            return true;
+        }
+    }
+}
+
+bool hg_csv_next(hg_csv_cursor *cursor) {
+    cursor->start = cursor->at;
+    cursor->line = cursor->next_line;
+    cursor->count = 0;
+    if (*cursor->at == '\0' || !hg_ok(cursor->ctx) || !split(cursor)) {
+        return false;
+    }
+    cursor->fields = (const hg_span *)(void *)cursor->spans.data;
+    return true;
+}

@@ -1,0 +1,244 @@
+/* Tells the rows that are about the data (names, units, totals, notes) from the data. */
+#include "api/formats/csv_layout.h"
+
+#include <stdio.h>
+
+enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3, MOST_FOOTER_ROWS = 20 };
+
+static bool is_gap(hg_meaning meaning) {
+    return meaning == HG_IS_EMPTY || meaning == HG_IS_MISSING;
+}
+
+/* What most cells from row `first` on are; HG_IS_EMPTY if none is anything. */
+static hg_meaning usual_meaning(const hg_table *table, size_t first, size_t column) {
+    size_t counts[HG_MEANINGS] = {0};
+    size_t seen = 0;
+    for (size_t row = first; row < hg_min(table->cells.rows, SEARCHED) && seen < LOOKED_AT; row++) {
+        hg_meaning meaning = hg_table_meaning(table, row, column);
+        counts[meaning]++;
+        seen += !is_gap(meaning);
+    }
+    for (hg_meaning meaning = 0; meaning < HG_MEANINGS; meaning++) {
+        if (!is_gap(meaning) && 2 * counts[meaning] > seen) {
+            return meaning;
+        }
+    }
+    return seen ? HG_IS_TEXT : HG_IS_EMPTY;
+}
+
+static bool recurs(const hg_table *table, size_t row, size_t column) {
+    hg_cell cell = hg_table_cell(table, row, column);
+    for (size_t other = 0; other < hg_min(table->cells.rows, SEARCHED); other++) {
+        hg_cell rival = hg_table_cell(table, other, column);
+        if (other != row && rival.style == cell.style && rival.value == cell.value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How a row compares with the columns below row `below`. */
+typedef struct {
+    size_t filled;
+    size_t first_filled;
+    size_t values;    /* that are no text */
+    size_t misfits;   /* text, or a date, over numbers and the like */
+    size_t novelties; /* text over text, and found nowhere else in its column */
+    size_t repeats;   /* text that is found again */
+    bool in_order;    /* its numbers only rise or only fall, as years and wavelengths do */
+} comparison;
+
+static comparison compare_row(const hg_table *table, size_t row, size_t below) {
+    comparison found = {0};
+    size_t rises = 0;
+    size_t falls = 0;
+    double last = NAN;
+    for (size_t column = 0; column < table->cells.cols; column++) {
+        hg_reading own = hg_table_read(table, hg_table_cell(table, row, column));
+        if (is_gap(own.meaning)) {
+            continue;
+        }
+        found.first_filled = found.filled++ ? found.first_filled : column;
+        if (own.meaning == HG_IS_NUMBER || own.meaning == HG_IS_BOOLEAN) {
+            found.values++;
+            rises += own.value >= last;
+            falls += own.value <= last;
+            last = own.value;
+            continue;
+        }
+        hg_meaning usual = usual_meaning(table, below, column);
+        if (usual == own.meaning && usual == HG_IS_DATE) {
+            found.values++;
+        } else if (usual != HG_IS_NUMBER && recurs(table, row, column)) {
+            found.repeats++;
+        } else {
+            *(usual == HG_IS_TEXT || usual == HG_IS_EMPTY ? &found.novelties : &found.misfits) += 1;
+        }
+    }
+    found.in_order = rises == 0 || falls == 0;
+    return found;
+}
+
+/* 0, 1, 2, ..., perhaps after a blank over the index, and perhaps with names added at the end. */
+static bool counts_columns(const hg_table *table, const comparison *first) {
+    size_t start = hg_table_meaning(table, 0, 0) == HG_IS_EMPTY;
+    size_t run = 0;
+    bool over_fractions = false;
+    for (; start + run < table->cells.cols; run++) {
+        hg_cell cell = hg_table_cell(table, 0, start + run);
+        if (cell.style != HG_CELL_EXACT || cell.value != (double)run) {
+            break;
+        }
+        over_fractions =
+            over_fractions || hg_table_cell(table, 1, start + run).style >= HG_CELL_COMMA;
+    }
+    /* A row of just 0, 1 is as likely to be data. */
+    return run == first->values && first->repeats == 0 &&
+           (run > 2 || (run == 2 && (start == 1 || over_fractions)));
+}
+
+/* Whether some column of text repeats its values so often that a one-off in it stands out. */
+static bool has_few_categories(const hg_table *table) {
+    enum { FEWEST = 8 };
+    for (size_t column = 0; column < table->cells.cols && table->cells.rows > FEWEST; column++) {
+        size_t row = 1;
+        while (row <= FEWEST && hg_table_meaning(table, row, column) == HG_IS_TEXT &&
+               recurs(table, row, column)) {
+            row++;
+        }
+        if (row > FEWEST) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static hg_header guess_header(const hg_table *table) {
+    comparison first = compare_row(table, 0, 1);
+    if (table->cells.rows > 1 && counts_columns(table, &first)) {
+        return HG_HEADER_COUNTING;
+    }
+    if (first.values == 0) {
+        return first.misfits > 0 || first.novelties > first.repeats ? HG_HEADER_PRESENT
+                                                                    : HG_HEADER_ABSENT;
+    }
+    bool names = first.misfits > 0 ? first.misfits >= first.values || first.in_order
+                                   : first.novelties > 0 && first.values > 1 && first.in_order &&
+                                         has_few_categories(table);
+    return names && first.repeats == 0 ? HG_HEADER_DOUBTFUL : HG_HEADER_ABSENT;
+}
+
+/* Moves the header down over the row below it. The cells are still the reader's to change. */
+static void remove_second_row(hg_table *table) {
+    size_t cols = table->cells.cols;
+    memcpy((double *)table->cells.values + cols, table->cells.values, cols * sizeof(double));
+    memcpy((uint8_t *)table->styles + cols, table->styles, cols);
+    ((uint32_t *)table->lines)[1] = table->lines[0];
+    table->cells = hg_matrix_slice(&table->cells, 1, table->cells.rows - 1);
+    table->styles += cols;
+    table->lines++;
+}
+
+static void skip_units(const hg_ctx *ctx, hg_table *table) {
+    if (table->cells.rows < 2 + 2 * FEWEST_ROWS || table->cells.cols < 2 || !table->styles) {
+        return;
+    }
+    comparison second = compare_row(table, 1, 2);
+    comparison first = second.misfits ? compare_row(table, 0, 2) : second;
+    if (second.misfits > 0 && second.values == 0 && second.repeats == 0 && first.values == 0) {
+        hg_warn(ctx, "units_skipped",
+                "Row %zu has text such as %s over columns of numbers, so it was taken for units "
+                "or a second header, and skipped.",
+                hg_table_line(table, 1), hg_table_quote(table, 1, second.first_filled).text);
+        remove_second_row(table);
+    }
+}
+
+bool hg_csv_is_total(hg_span text) {
+    text.length -= text.length > 0 && text.start[text.length - 1] == ':';
+    return hg_is_one_of(text, HG_WORDS("total", "totals", "grand total", "subtotal", "sum",
+                                       "average", "mean", "summe", "gesamt", "gesamtergebnis",
+                                       "total général", "total general", "totale", "totaal"));
+}
+
+static bool is_footer(const hg_table *table, size_t row) {
+    if (table->cells.cols < 2) {
+        return false;
+    }
+    size_t column = 0;
+    while (column + 1 < table->cells.cols && hg_table_meaning(table, row, column) == HG_IS_EMPTY) {
+        column++;
+    }
+    hg_cell opening = hg_table_cell(table, row, column);
+    if (hg_table_read(table, opening).meaning != HG_IS_TEXT || recurs(table, row, column)) {
+        return false;
+    }
+    comparison last = compare_row(table, row, 1);
+    if (hg_csv_is_total(hg_span_of(table->strings[(size_t)opening.value]))) {
+        return last.repeats == 0;
+    }
+    bool set_apart = table->lines[row] > table->lines[row - 1] + 1;
+    return last.values == 0 && last.repeats == 0 && 2 * last.filled <= table->cells.cols &&
+           (last.misfits > 0 || set_apart);
+}
+
+static void skip_footer(const hg_ctx *ctx, hg_table *table, size_t footer) {
+    for (size_t skipped = 0; skipped < MOST_FOOTER_ROWS && table->cells.rows > 1 + FEWEST_ROWS &&
+                             is_footer(table, table->cells.rows - 1);
+         skipped++) {
+        footer = table->lines[--table->cells.rows];
+    }
+    if (footer) {
+        hg_warn(ctx, "footer_skipped",
+                "Row %zu and any below it were taken for totals or notes, and skipped.", footer);
+    }
+}
+
+static size_t count_blank_columns(const hg_table *table) {
+    size_t used = 1;
+    for (size_t row = 0; row < table->cells.rows && used < table->cells.cols; row++) {
+        size_t end = table->cells.cols;
+        while (end > used && hg_table_meaning(table, row, end - 1) == HG_IS_EMPTY) {
+            end--;
+        }
+        used = end;
+    }
+    return table->cells.cols - used;
+}
+
+static bool spell_names(const hg_ctx *ctx, hg_table *table) {
+    size_t cols = table->cells.cols;
+    const char **names = HG_NEW(ctx, hg_table_arena(table), const char *, cols);
+    size_t n_spares = 0;
+    for (size_t column = 0; column < cols; column++) {
+        n_spares += !hg_style_has_string(hg_table_cell(table, 0, column).style);
+    }
+    hg_spelling *spare = HG_NEW_RAW(ctx, hg_table_arena(table), hg_spelling, n_spares);
+    for (size_t column = 0; names && spare && column < cols; column++) {
+        hg_cell cell = hg_table_cell(table, 0, column);
+        names[column] = hg_table_spell(table, cell, spare);
+        if (*names[column] == '\0') { /* as pandas names it */
+            snprintf(spare->text, sizeof spare->text, "Unnamed: %zu", column);
+            names[column] = spare->text;
+        }
+        spare += !hg_style_has_string(cell.style);
+    }
+    table->names = names;
+    return hg_ok(ctx);
+}
+
+bool hg_csv_tidy(const hg_ctx *ctx, hg_table *table, hg_said header, size_t footer) {
+    if (table->cells.rows == 0) {
+        return true;
+    }
+    skip_footer(ctx, table, footer);
+    table->header_is_guess = header == HG_UNSAID;
+    table->header = header == HG_UNSAID ? guess_header(table)
+                    : header == HG_YES  ? HG_HEADER_PRESENT
+                                        : HG_HEADER_ABSENT;
+    if (table->header == HG_HEADER_PRESENT) {
+        skip_units(ctx, table);
+    }
+    table->blank_columns = count_blank_columns(table);
+    return spell_names(ctx, table);
+}

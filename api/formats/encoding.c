@@ -1,0 +1,99 @@
+#include "api/formats/encoding.h"
+
+#include <iconv.h>
+#include <stdio.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { STEP_BYTES = 1 << 20 };
+
+static void replace(hg_buffer *body, hg_buffer *with) {
+    hg_buffer_free(body);
+    *body = *with;
+    *with = (hg_buffer){0};
+    body->data[body->size] = '\0';
+}
+
+static bool inflate_all(const hg_ctx *ctx, z_stream *stream, const hg_buffer *body, size_t limit,
+                        hg_buffer *out) {
+    const Bytef *end = (const Bytef *)body->data + body->size;
+    stream->next_in = (const Bytef *)body->data;
+    int status = Z_OK;
+    while (status != Z_STREAM_END || stream->next_in < end) {
+        if (status == Z_STREAM_END) { /* gzip files may be joined end to end */
+            inflateReset(stream);
+        }
+        size_t room = hg_min(STEP_BYTES - 1, limit - out->size) + 1;
+        if (!hg_ok(ctx) || !hg_buffer_reserve(ctx, out, room)) {
+            return false;
+        }
+        stream->avail_in = (uInt)hg_min((size_t)(end - stream->next_in), STEP_BYTES);
+        stream->next_out = (Bytef *)out->data + out->size;
+        stream->avail_out = (uInt)room;
+        status = inflate(stream, Z_NO_FLUSH);
+        out->size += room - stream->avail_out;
+        if (out->size > limit) {
+            return hg_fail(ctx, HG_E_BODY_TOO_LARGE,
+                           "Unpacked, the body is over the limit of %zu bytes. Send less, or "
+                           "raise --max-body.",
+                           limit);
+        }
+        if (status != Z_OK && status != Z_STREAM_END) {
+            return hg_fail(ctx, HG_E_INVALID_ENCODING,
+                           "The body is not sound gzip (%s). Send the whole file with curl's "
+                           "--data-binary, or leave out Content-Encoding if it is not packed.",
+                           stream->msg ? stream->msg : "it ends too soon");
+        }
+    }
+    return true;
+}
+
+bool hg_gunzip(const hg_ctx *ctx, hg_buffer *body, size_t limit) {
+    enum { GZIP_WRAPPER = 16 };
+    HG_SCRATCH_BUFFER(out);
+    z_stream stream = {0};
+    if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK) {
+        return hg_fail(ctx, HG_E_OUT_OF_MEMORY, "There was no memory to unpack the body.");
+    }
+    bool unpacked = inflate_all(ctx, &stream, body, limit, &out);
+    inflateEnd(&stream);
+    if (unpacked) {
+        replace(body, &out);
+    }
+    return unpacked;
+}
+
+bool hg_recode_to_utf8(const hg_ctx *ctx, hg_buffer *body, hg_span charset) {
+    enum { MOST_BYTES_A_BYTE = 3 };
+    static const char *const already[] = {"utf-8", "utf8", "utf-8-sig", "us-ascii", "ascii", NULL};
+    if (charset.length == 0 || hg_is_one_of(charset, already)) {
+        return true;
+    }
+    char name[48];
+    snprintf(name, sizeof name, "%.*s", (int)hg_min(charset.length, sizeof name), charset.start);
+    iconv_t converter = iconv_open("UTF-8", name);
+    if ((intptr_t)converter == -1) {
+        return hg_fail(ctx, HG_E_UNSUPPORTED_MEDIA_TYPE,
+                       "Content-Type names the charset %s, which is not known here. Use a name "
+                       "such as windows-1252 or utf-16, or send UTF-8.",
+                       hg_quote_span(charset).text);
+    }
+    HG_SCRATCH_BUFFER(out);
+    char *from = body->data;
+    size_t left = body->size;
+    if (hg_buffer_reserve(ctx, &out, MOST_BYTES_A_BYTE * left)) {
+        char *to = out.data;
+        size_t room = out.capacity;
+        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1 ||
+            iconv(converter, NULL, NULL, &to, &room) == (size_t)-1) {
+            hg_fail(ctx, HG_E_INVALID_ENCODING,
+                    "Byte %zu of the body is not valid in %s, the charset that Content-Type "
+                    "names. Name the right one, or send UTF-8.",
+                    body->size - left + 1, name);
+        }
+        out.size = (size_t)(to - out.data);
+        replace(body, &out);
+    }
+    iconv_close(converter);
+    return hg_ok(ctx);
+}

@@ -1,0 +1,98 @@
+#include "api/formats/format.h"
+
+/* In the order that they are sniffed. */
+static const hg_format formats[] = {
+    {"json", HG_WORDS("application/json"), true, true, hg_sniff_json, hg_read_json},
+    {"npy", HG_WORDS("application/x-npy"), false, false, hg_sniff_npy, hg_read_npy},
+    {"libsvm", HG_WORDS("text/x-libsvm"), true, false, hg_sniff_libsvm, hg_read_libsvm},
+    {"csv", HG_WORDS("text/csv", "text/tab-separated-values"), true, false, NULL, hg_read_csv},
+};
+
+/* Files that people are likely to try. */
+static const struct {
+    const char *magic;
+    const char *what;
+} foreign[] = {
+    {"PK\3\4", "a zip archive, as .xlsx, .ods and .npz files are"},
+    {"\xd0\xcf\x11\xe0", "an .xls workbook"},
+    {"PAR1\x15", "a Parquet file"},
+    {"\x80\4\x95", "a Python pickle"},
+    {"\x80\5\x95", "a Python pickle"},
+};
+
+const hg_format *hg_format_asked(hg_args *args) {
+    const char *names[HG_COUNT(formats) + 1] = {0};
+    for (size_t i = 0; i < HG_COUNT(formats); i++) {
+        names[i] = formats[i].name;
+    }
+    int choice = hg_arg_word(args, "format", names, -1);
+    return choice < 0 ? NULL : &formats[choice];
+}
+
+const hg_format *hg_format_of_type(hg_span media_type) {
+    for (size_t i = 0; i < HG_COUNT(formats); i++) {
+        if (hg_is_one_of(media_type, formats[i].media_types)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+const hg_format *hg_format_of_body(const hg_ctx *ctx, hg_span body) {
+    for (size_t i = 0; i < HG_COUNT(foreign); i++) {
+        if (strncmp(body.start, foreign[i].magic, strlen(foreign[i].magic)) == 0) {
+            hg_fail(ctx, HG_E_UNSUPPORTED_MEDIA_TYPE,
+                    "The body is %s. Save the table as CSV, JSON, NPY or LIBSVM text.",
+                    foreign[i].what);
+            return NULL;
+        }
+    }
+    size_t bom = hg_bom_length(body.start);
+    const hg_format *format = formats;
+    while (format->sniff && !format->sniff((hg_span){body.start + bom, body.length - bom})) {
+        format++;
+    }
+    return format;
+}
+
+size_t hg_line_of(const char *text, const char *at) {
+    size_t line = 1;
+    for (; text < at; text++) {
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    }
+    return line;
+}
+
+static bool check_text(const hg_ctx *ctx, hg_span text) {
+    size_t sound = hg_utf8_prefix(text);
+    if (sound == text.length) {
+        return true;
+    }
+    size_t line = hg_line_of(text.start, text.start + sound);
+    unsigned char byte = (unsigned char)text.start[sound];
+    return hg_fail_at(ctx, HG_E_INVALID_ENCODING, (hg_place){.row = line},
+                      "The body is not UTF-8 text: line %zu has the byte 0x%02X%s. Save it as "
+                      "UTF-8 (in Excel, \"CSV UTF-8\"), or name its charset, as in Content-Type: "
+                      "text/csv; charset=windows-1252 or charset=utf-16.",
+                      line, byte, byte ? "" : ", a NUL");
+}
+
+hg_table *hg_format_read(const hg_ctx *ctx, const hg_format *format, hg_upload *upload) {
+    if (format->is_text) {
+        size_t bom = hg_bom_length(upload->body->data);
+        upload->text = (hg_span){upload->body->data + bom, upload->body->size - bom};
+        if (!check_text(ctx, upload->text)) {
+            return NULL;
+        }
+    }
+    hg_table *table = hg_table_new(ctx, HG_FROM_TEXT);
+    if (!table) {
+        return NULL;
+    }
+    hg_ctx own = hg_table_context(ctx, table);
+    if (!format->read(&own, upload, table) || !hg_ok(ctx)) {
+        hg_table_release(table);
+        return NULL;
+    }
+    return table;
+}

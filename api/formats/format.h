@@ -1,0 +1,77 @@
+/* The formats that data comes in. A new one is a reader and a line in format.c. */
+#pragma once
+
+#include "api/args.h"
+#include "core/data/table.h"
+
+typedef enum { HG_UNSAID, HG_NO, HG_YES } hg_said;
+
+/* What the user said of the layout. All zeros leaves it to be told from the body. */
+typedef struct {
+    hg_said header;
+    hg_said zero_based;
+    char delimiter;
+    char decimal;
+} hg_dialect;
+
+/* What a reader is given. */
+typedef struct {
+    hg_buffer *body; /* a binary reader may take it over */
+    hg_span text;    /* for a text format: the body as UTF-8, with no BOM, ended by its only NUL */
+    hg_dialect dialect;
+
+    /* For a format that also holds options. */
+    hg_args *args;        /* takes the members that are not data */
+    bool takes[HG_ROLES]; /* the lists that count as data */
+    bool takes_record;    /* an object that has no X and names no data set is itself one row */
+    hg_table **second;    /* takes Y, unless it is NULL */
+    bool only_options;    /* out: there was no X */
+} hg_upload;
+
+/* Fills a fresh table. */
+typedef bool hg_reader(const hg_ctx *ctx, hg_upload *upload, hg_table *table);
+/* Whether a body begins as the format does. A NUL follows the bytes. */
+typedef bool hg_sniffer(hg_span body);
+
+typedef struct {
+    const char *name;
+    const char *const *media_types;
+    bool is_text;
+    bool holds_options; /* so it must be read before any option is */
+    hg_sniffer *sniff;  /* NULL takes whatever no other does */
+    hg_reader *read;
+} hg_format;
+
+hg_sniffer hg_sniff_json, hg_sniff_libsvm, hg_sniff_npy;
+hg_reader hg_read_json, hg_read_csv, hg_read_libsvm, hg_read_npy;
+
+/* The format that the option `format` names; NULL if it is absent or wrong. */
+const hg_format *hg_format_asked(hg_args *args);
+/* NULL for a type that says nothing, such as curl's default. */
+const hg_format *hg_format_of_type(hg_span media_type);
+/* NULL, with the task failed, for a file that is known not to be one of them. */
+const hg_format *hg_format_of_body(const hg_ctx *ctx, hg_span body);
+
+/* A table with one reference, or NULL. */
+hg_table *hg_format_read(const hg_ctx *ctx, const hg_format *format, hg_upload *upload);
+
+/* A JSON array of labels, weights, folds or groups, as a table held by `arena`. */
+const hg_table *hg_read_json_list(const hg_ctx *ctx, hg_arena *arena, const char *json,
+                                  hg_role role);
+
+/* Added to errors about a text body that is all on one line. */
+#define HG_ONE_LINE_HINT                                                                           \
+    " The body has no line breaks: if it came from a file, send it with curl's --data-binary, "    \
+    "since -d strips them."
+
+static inline size_t hg_bom_length(const char *text) {
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+/* The start of the next line, after a line end of any kind at `at`. */
+static inline const char *hg_past_line_end(const char *at) {
+    return at + (*at != '\0') + (at[0] == '\r' && at[1] == '\n');
+}
+
+/* From 1. */
+size_t hg_line_of(const char *text, const char *at);

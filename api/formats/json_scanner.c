@@ -1,0 +1,237 @@
+#include "api/formats/json_scanner.h"
+
+#include "api/formats/format.h"
+
+#include <utf8proc.h>
+
+void hg_scanner_free(hg_scanner *scanner) {
+    hg_buffer_free(&scanner->unescaped);
+}
+
+static const char *advice_at(const hg_scanner *scanner) {
+    if (*scanner->at == '\0') {
+        return "Check that the whole of it was sent.";
+    }
+    if (scanner->at == scanner->start + strspn(scanner->start, " \t\r\n")) {
+        return "If it is in another format, say which with Content-Type or format.";
+    }
+    if (*scanner->at == '\'' || hg_is_letter(*scanner->at)) {
+        return "Keys and strings need double quotes, and true, false and null are in lower case.";
+    }
+    return "Correct it there.";
+}
+
+bool hg_scan_refuse(const hg_scanner *scanner, const char *wanted) {
+    enum { SHOWN = 24 };
+    const char *line = scanner->at;
+    while (line > scanner->start && line[-1] != '\n' && line[-1] != '\r') {
+        line--;
+    }
+    hg_span found = {scanner->at, strnlen(scanner->at, SHOWN)};
+    found.length = hg_utf8_prefix(found);
+    return hg_fail_at(scanner->ctx, HG_E_INVALID_JSON, (hg_place){.row = scanner->row},
+                      "%s is not valid JSON at line %zu, byte %zu: expected %s, but found %s. %s",
+                      scanner->what, hg_line_of(scanner->start, scanner->at),
+                      (size_t)(scanner->at - line) + 1, wanted,
+                      found.length ? hg_quote_span(found).text : "the end", advice_at(scanner));
+}
+
+/* The code unit of the \uXXXX at `at`, or -1. */
+static int32_t code_unit(const char *at) {
+    if (at[0] != '\\' || at[1] != 'u') {
+        return -1;
+    }
+    int32_t unit = 0;
+    for (int i = 2; i < 6; i++) {
+        char letter = (char)(at[i] | ' ');
+        if (!hg_is_digit(at[i]) && (letter < 'a' || letter > 'f')) {
+            return -1;
+        }
+        unit = unit * 16 + (hg_is_digit(at[i]) ? at[i] - '0' : letter - 'a' + 10);
+    }
+    return unit;
+}
+
+static bool scan_escape(hg_scanner *scanner) {
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    const char *simple = scanner->at[1] ? strchr(letters, scanner->at[1]) : NULL;
+    if (simple) {
+        scanner->at += 2;
+        return hg_buffer_append(scanner->ctx, &scanner->unescaped, &meanings[simple - letters], 1);
+    }
+    int32_t point = code_unit(scanner->at);
+    int32_t low = point >= 0xd800 && point < 0xdc00 ? code_unit(scanner->at + 6) : -1;
+    bool paired = low >= 0xdc00 && low < 0xe000;
+    if (paired) {
+        point = 0x10000 + (point - 0xd800) * 0x400 + (low - 0xdc00);
+    }
+    if (point <= 0 || !utf8proc_codepoint_valid(point)) {
+        return hg_scan_refuse(scanner, "the escape of a whole character other than NUL");
+    }
+    scanner->at += paired ? 12 : 6;
+    utf8proc_uint8_t bytes[4];
+    return hg_buffer_append(scanner->ctx, &scanner->unescaped, bytes,
+                            (size_t)utf8proc_encode_char(point, bytes));
+}
+
+static bool scan_string(hg_scanner *scanner, hg_span *out) {
+    scanner->at++;
+    scanner->unescaped.size = 0;
+    for (;;) {
+        const char *at = scanner->at;
+        while (*at != '"' && *at != '\\' && (unsigned char)*at >= ' ') {
+            at++;
+        }
+        *out = (hg_span){scanner->at, (size_t)(at - scanner->at)};
+        scanner->at = at;
+        if (*at != '"' && *at != '\\') {
+            return hg_scan_refuse(scanner, "a closing quote, or an escape such as \\n or \\t");
+        }
+        if (*at == '\\' || scanner->unescaped.size) {
+            if (!hg_buffer_append(scanner->ctx, &scanner->unescaped, out->start, out->length)) {
+                return false;
+            }
+            *out = (hg_span){scanner->unescaped.data, scanner->unescaped.size};
+        }
+        if (*at == '"') {
+            scanner->at++;
+            return true;
+        }
+        if (!scan_escape(scanner)) {
+            return false;
+        }
+    }
+}
+
+bool hg_scan_key(hg_scanner *scanner, hg_span *key) {
+    if (hg_scan_peek(scanner) != '"') {
+        return hg_scan_refuse(scanner, "a key in double quotes");
+    }
+    if (!scan_string(scanner, key)) {
+        return false;
+    }
+    if (hg_scan_peek(scanner) != ':') {
+        return hg_scan_refuse(scanner, "a colon");
+    }
+    scanner->at++;
+    return true;
+}
+
+/* Returns where the number ends, or NULL if there is none. */
+static inline const char *scan_number(const char *start, hg_cell *cell) {
+    bool negative = *start == '-';
+    const char *first = start + negative;
+    uint64_t digits = 0;
+    const char *point = hg_scan_digits(first, &digits);
+    size_t whole = (size_t)(point - first);
+    const char *end = *point == '.' ? hg_scan_digits(point + 1, &digits) : point;
+    if (whole == 0 || (*first == '0' && whole > 1) || end == point + 1) {
+        return NULL;
+    }
+    size_t decimals = end > point ? (size_t)(end - point - 1) : 0;
+    cell->style = HG_CELL_EXACT;
+    if ((*end | ' ') == 'e') {
+        const char *power = end + 1 + (end[1] == '+' || end[1] == '-');
+        end = hg_scan_digits(power, &digits);
+        if (end == power) {
+            return NULL;
+        }
+    } else if (whole + decimals <= HG_EXACT_DIGITS) {
+        cell->value = hg_short_decimal(negative, digits, decimals);
+        return end;
+    }
+    hg_parse_number(start, end, &cell->value);
+    if (end == point && fabs(cell->value) >= 0x1p53) {
+        cell->style = HG_CELL_LONG_INTEGER;
+    }
+    return end;
+}
+
+static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
+    static const struct {
+        const char *word;
+        hg_cell cell;
+    } words[] = {
+        {"null", {NAN, HG_CELL_EXACT}},          {"true", {1, HG_CELL_BOOLEAN}},
+        {"false", {0, HG_CELL_BOOLEAN}},         {"NaN", {NAN, HG_CELL_EXACT}},
+        {"Infinity", {INFINITY, HG_CELL_EXACT}}, {"-Infinity", {-INFINITY, HG_CELL_EXACT}},
+    };
+    const char *end = scan_number(scanner->at, cell);
+    for (size_t i = 0; !end && i < HG_COUNT(words); i++) {
+        if (strncmp(scanner->at, words[i].word, strlen(words[i].word)) == 0) {
+            *cell = words[i].cell;
+            end = scanner->at + strlen(words[i].word);
+        }
+    }
+    if (!end) {
+        return hg_scan_refuse(scanner, "a value");
+    }
+    scanner->at = end;
+    return true;
+}
+
+static bool skip_value(hg_scanner *scanner, int depth) {
+    char next = hg_scan_peek(scanner);
+    hg_span text;
+    if (next != '[' && next != '{') {
+        hg_cell cell;
+        return next == '"' ? scan_string(scanner, &text) : scan_scalar(scanner, &cell);
+    }
+    if (depth == HG_MAX_JSON_DEPTH) {
+        return hg_fail_at(scanner->ctx, HG_E_INVALID_JSON, (hg_place){.row = scanner->row},
+                          "%s is nested more than %d deep. Flatten it.", scanner->what,
+                          HG_MAX_JSON_DEPTH);
+    }
+    char close = next == '[' ? ']' : '}';
+    for (bool more = hg_scan_first(scanner, close); more; more = hg_scan_next(scanner, close)) {
+        if ((close == '}' && !hg_scan_key(scanner, &text)) || !skip_value(scanner, depth + 1)) {
+            return false;
+        }
+    }
+    return hg_ok(scanner->ctx);
+}
+
+bool hg_scan_skip(hg_scanner *scanner) {
+    return skip_value(scanner, 0);
+}
+
+bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell) {
+    char next = hg_scan_peek(scanner);
+    hg_span text = {scanner->at, 0};
+    if (next == '"') {
+        return scan_string(scanner, &text) &&
+               hg_builder_text(builder, text, HG_CELL_TEXT, scanner->row, cell);
+    }
+    cell->style = HG_CELL_NESTED;
+    if (next == '[' || next == '{' ? !hg_scan_skip(scanner) : !scan_scalar(scanner, cell)) {
+        return false;
+    }
+    text.length = (size_t)(scanner->at - text.start);
+    return !hg_style_has_string(cell->style) ||
+           hg_builder_text(builder, text, cell->style, scanner->row, cell);
+}
+
+bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder) {
+    for (bool more = hg_scan_first(scanner, ']'); more; more = hg_scan_next(scanner, ']')) {
+        hg_cell cell;
+        const char *end = scan_number(scanner->at + (*scanner->at == ' '), &cell);
+        if (end && cell.style == HG_CELL_EXACT) {
+            scanner->at = end;
+        } else if (!hg_scan_cell(scanner, builder, &cell)) {
+            return false;
+        }
+        if (!hg_builder_add(builder, cell)) {
+            return false;
+        }
+    }
+    return hg_ok(scanner->ctx);
+}
+
+bool hg_scan_end(hg_scanner *scanner) {
+    char next = hg_scan_peek(scanner);
+    return next == '\0' ||
+           hg_scan_refuse(scanner, next == '{' || next == '['
+                                       ? "the end (rows on lines of their own go in one array)"
+                                       : "the end");
+}

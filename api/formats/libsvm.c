@@ -1,0 +1,179 @@
+/* LIBSVM text: on each line a label, then index:value pairs, then perhaps a # comment. */
+#include "api/formats/format.h"
+#include "core/data/builder.h"
+
+static bool ends_token(char c) {
+    return (unsigned char)c <= ' ' || c == '#';
+}
+
+static const char *skip_spaces(const char *at) {
+    while (*at == ' ' || *at == '\t') {
+        at++;
+    }
+    return at;
+}
+
+static hg_span token_at(const char *at) {
+    hg_span token = {at, 0};
+    while (!ends_token(at[token.length])) {
+        token.length++;
+    }
+    return token;
+}
+
+static const char *next_line(const char *at) {
+    return hg_past_line_end(at + strcspn(at, "\r\n"));
+}
+
+/* Where the value begins, or NULL if the token does not begin with an index and a colon. */
+static const char *scan_index(const char *at, uint64_t *index) {
+    *index = 0;
+    const char *colon = hg_scan_digits(at, index);
+    *index = colon - at > 18 ? UINT32_MAX : *index;
+    return colon > at && *colon == ':' ? colon + 1 : NULL;
+}
+
+static bool is_query_id(hg_span token) {
+    return strncmp(token.start, "qid:", strlen("qid:")) == 0;
+}
+
+bool hg_sniff_libsvm(hg_span body) {
+    enum { LINES_LOOKED_AT = 100 };
+    const char *line = body.start;
+    for (int i = 0; i < LINES_LOOKED_AT && *line; i++, line = next_line(line)) {
+        hg_span token = token_at(skip_spaces(line));
+        uint64_t index;
+        if (strcspn(token.start, ",;\r\n") < token.length) {
+            return false;
+        }
+        if (!scan_index(token.start, &index)) {
+            token = token_at(skip_spaces(token.start + token.length));
+        }
+        if (token.length > 0) {
+            const char *value = scan_index(token.start, &index);
+            const char *rest = value ? value + strspn(value, "0123456789+-.eEnNaAiIfF") : NULL;
+            return is_query_id(token) || (rest && ends_token(*rest));
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    hg_table *table;
+    hg_builder *entries;
+    hg_builder *labels;
+    hg_said zero_based;
+    size_t line;
+    uint64_t largest;
+    bool has_zero;
+    bool has_labels;
+} reader;
+
+static bool add_pair(reader *in, hg_span token) {
+    const hg_ctx *ctx = in->entries->ctx;
+    hg_place place = {.row = in->line};
+    uint64_t index;
+    const char *text = scan_index(token.start, &index);
+    if (!text) {
+        return hg_fail_at(ctx, HG_E_INVALID_DATA, place,
+                          "Row %zu: %s is not a pair such as 3:0.5. LIBSVM text has a label and "
+                          "then index:value pairs on each line.%s",
+                          in->line, hg_quote_span(token).text, in->table->hint);
+    }
+    if (index == 0 && in->zero_based == HG_NO) {
+        return hg_fail_at(ctx, HG_E_INVALID_DATA, place,
+                          "Row %zu has the index 0, though zero_based is false. Leave that "
+                          "option out, or count from 1.",
+                          in->line);
+    }
+    if (index > HG_MAX_SPARSE_COLUMNS) {
+        return hg_check_shape(ctx, 0, index, true);
+    }
+    const char *end = token.start + token.length;
+    double value;
+    if (hg_parse_number(text + (*text == '+'), end, &value) != end || isinf(value)) {
+        return hg_fail_sparse_value(ctx, in->line, index, hg_quote_span(token).text);
+    }
+    in->largest = index > in->largest ? index : in->largest;
+    in->has_zero = in->has_zero || index == 0;
+    return hg_builder_entry(in->entries, (uint32_t)index, value);
+}
+
+static bool add_row(reader *in, const char *at) {
+    const hg_ctx *ctx = in->entries->ctx;
+    hg_span label = token_at(at);
+    label.length = memchr(at, ':', label.length) ? 0 : label.length;
+    in->has_labels = in->has_labels || label.length > 0;
+    hg_cell cell;
+    if (!hg_builder_spelled(in->labels, label, in->line, &cell) ||
+        !hg_builder_add(in->labels, cell) || !hg_builder_line(in->entries, in->line)) {
+        return false;
+    }
+    for (hg_span token = label;
+         (token = token_at(skip_spaces(token.start + token.length))).length;) {
+        if (!is_query_id(token) && !add_pair(in, token)) {
+            return false;
+        }
+    }
+    int64_t repeated;
+    return hg_builder_end_sparse_row(in->entries, &repeated) &&
+           (repeated < 0 || hg_fail_at(ctx, HG_E_INVALID_DATA, (hg_place){.row = in->line},
+                                       "Row %zu has the index %ld twice. Keep one.%s", in->line,
+                                       (long)repeated, in->table->hint));
+}
+
+/* Other control characters would end a row early, and the rest of it would be lost unseen. */
+static bool check_characters(const hg_ctx *ctx, hg_span text) {
+    for (const char *at = text.start; at < text.start + text.length; at++) {
+        if ((unsigned char)*at < ' ' && *at != '\n' && *at != '\r' && *at != '\t') {
+            size_t line = hg_line_of(text.start, at);
+            return hg_fail_at(ctx, HG_E_INVALID_DATA, (hg_place){.row = line},
+                              "Row %zu has the control character 0x%02X. Remove it.", line, *at);
+        }
+    }
+    return true;
+}
+
+static bool finish(reader *in) {
+    hg_table *table = in->table;
+    bool from_zero = in->has_zero || in->zero_based == HG_YES;
+    table->base = from_zero                 ? HG_BASE_ZERO
+                  : in->zero_based == HG_NO ? HG_BASE_ONE
+                                            : HG_BASE_UNKNOWN;
+    uint32_t *columns = (uint32_t *)(void *)in->entries->columns.data;
+    for (size_t at = 0; !from_zero && at < in->entries->count; at++) {
+        columns[at]--;
+    }
+    if (!hg_builder_finish_sparse(in->entries, in->largest + from_zero, table)) {
+        return false;
+    }
+    if (in->has_labels) {
+        hg_table *labels = hg_builder_finish_list(in->labels, hg_table_arena(table), HG_FROM_TEXT,
+                                                  hg_role_name(HG_ROLE_LABELS));
+        if (!labels) {
+            return false;
+        }
+        labels->lines = table->lines;
+        table->lists[HG_ROLE_LABELS] = labels;
+    }
+    return true;
+}
+
+bool hg_read_libsvm(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
+    HG_SCRATCH_BUILDER(entries, ctx);
+    HG_SCRATCH_BUILDER(labels, ctx);
+    reader in = {table, &entries, &labels, .zero_based = upload->dialect.zero_based};
+    table->origin = HG_FROM_PAIRS;
+    table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;
+    if (!check_characters(ctx, upload->text)) {
+        return false;
+    }
+    for (const char *line = upload->text.start; *line && hg_ok(ctx); line = next_line(line)) {
+        in.line++;
+        const char *first = skip_spaces(line);
+        if (!ends_token(*first) && !add_row(&in, first)) {
+            return false;
+        }
+    }
+    return hg_ok(ctx) && finish(&in);
+}

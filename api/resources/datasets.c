@@ -1,0 +1,87 @@
+/* /v1/datasets: tables that are read once and then used by name. */
+#include "api/handlers.h"
+#include "api/input.h"
+#include "api/registry.h"
+#include "core/data/survey.h"
+
+static void describe_columns(hg_call *call, cJSON *object, const hg_table *table) {
+    const hg_ctx *ctx = &call->ctx;
+    HG_SCRATCH_BUFFER(json);
+    hg_buffer_text(ctx, &json, "[");
+    for (size_t i = 0; i < hg_summary_width(table) && hg_ok(ctx); i++) {
+        hg_column_summary column = table->summary[i];
+        hg_spelling spare;
+        hg_buffer_text(ctx, &json, i ? ",{\"name\":" : "{\"name\":");
+        hg_json_write_text(ctx, &json, hg_table_name(table, i, &spare));
+        hg_buffer_printf(ctx, &json, ",\"kind\":\"%s\",\"missing\":%zu}",
+                         column.kind == HG_COLUMN_TEXT    ? "category"
+                         : column.kind == HG_COLUMN_DATES ? "date"
+                                                          : "number",
+                         column.missing);
+    }
+    hg_buffer_text(ctx, &json, "]");
+    hg_json_buffer(ctx, &call->arena, object, "columns", &json);
+}
+
+static void describe(hg_call *call, cJSON *object, const char *name, const hg_table *stored) {
+    const hg_ctx *ctx = &call->ctx;
+    hg_table table = hg_table_settle(stored);
+    hg_json_text(ctx, object, "dataset", name);
+    hg_json_number(ctx, object, "n_rows", (double)table.cells.rows);
+    hg_json_number(ctx, object, "n_columns", (double)(table.cells.cols - table.blank_columns));
+    describe_columns(call, object, &table);
+    hg_json_boolean(ctx, object, "sparse", hg_is_sparse(&table.cells));
+    hg_json_text(ctx, object, "target", table.target);
+    cJSON *lists = hg_json_array(ctx, object, "lists");
+    for (hg_role role = 0; role < HG_ROLES; role++) {
+        if (table.lists[role]) {
+            hg_json_text(ctx, lists, NULL, hg_role_name(role));
+        }
+    }
+}
+
+static void reply_dataset(hg_call *call, const hg_table *table) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    describe(call, reply, call->name, table);
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_list_datasets(hg_call *call) {
+    if (!hg_args_finish(&call->args)) {
+        return;
+    }
+    size_t count = 0;
+    const hg_dataset *datasets =
+        hg_registry_datasets(&call->ctx, &call->arena, call->service->registry, &count);
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    cJSON *list = hg_json_array(&call->ctx, reply, "datasets");
+    for (size_t i = 0; datasets && i < count; i++) {
+        describe(call, hg_json_object(&call->ctx, list, NULL), datasets[i].name, datasets[i].table);
+    }
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_get_dataset(hg_call *call) {
+    const hg_table *table =
+        hg_args_finish(&call->args)
+            ? hg_registry_dataset(&call->ctx, &call->arena, call->service->registry, call->name)
+            : NULL;
+    if (table) {
+        reply_dataset(call, table);
+    }
+}
+
+void hg_handle_put_dataset(hg_call *call) {
+    hg_input *input = hg_input_open(call, HG_INPUT_STORE);
+    hg_table *table = input && hg_args_finish(&call->args) ? hg_input_table(input) : NULL;
+    if (table && hg_registry_put_dataset(&call->ctx, call->service->registry, call->name, table)) {
+        reply_dataset(call, table);
+    }
+}
+
+void hg_handle_delete_dataset(hg_call *call) {
+    if (hg_args_finish(&call->args) &&
+        hg_registry_delete_dataset(&call->ctx, call->service->registry, call->name)) {
+        hg_reply_empty(call);
+    }
+}

@@ -1,0 +1,293 @@
+#include "core/data/frame.h"
+
+#include "core/data/blocks.h"
+#include "core/data/builder.h"
+#include "core/data/levels.h"
+#include "core/simd/points.h"
+
+typedef struct {
+    const hg_table *table;
+    hg_rows rows;
+    const hg_schema *schema;
+    hg_match match;
+    const char *decimals; /* each feature's decimal mark; NULL when the table has no styles */
+    bool at_fit;
+
+    bool has_categories;
+    double *values; /* NULL to check the cells without copying them */
+} framing;
+
+static size_t column_of(const framing *job, size_t feature) {
+    return job->match.columns ? job->match.columns[feature] : feature;
+}
+
+/* Infinity stands for a cell that cannot be used. */
+static double convert(const hg_ctx *ctx, const framing *job, size_t feature, hg_cell cell,
+                      hg_buffer *scratch) {
+    if (cell.style == HG_CELL_NESTED || (cell.style == HG_CELL_ABSENT && !job->at_fit)) {
+        return INFINITY;
+    }
+    if (hg_is_category(job->schema, feature)) {
+        return hg_category_find(ctx, &job->schema->features[feature], job->table, cell, scratch);
+    }
+    return job->decimals ? hg_table_number(job->table, cell, job->decimals[feature]) : cell.value;
+}
+
+static void convert_row(const hg_ctx *ctx, const framing *job, size_t row, double *restrict out,
+                        hg_buffer *scratch) {
+    const hg_table *table = job->table;
+    size_t count = job->schema->n_features;
+    const double *values = table->cells.values + row * table->cells.cols;
+    if (!table->styles && !job->has_categories && !job->match.columns) {
+        memcpy(out, values, count * sizeof *out);
+        return;
+    }
+    const uint8_t *styles = table->styles ? table->styles + row * table->cells.cols : NULL;
+    for (size_t i = 0; i < count; i++) {
+        size_t column = column_of(job, i);
+        hg_cell cell = {values[column], styles ? styles[column] : HG_CELL_EXACT};
+        bool as_it_is =
+            cell.style == HG_CELL_EXACT || (cell.style >= HG_CELL_POINT && job->decimals[i] != ',');
+        out[i] = as_it_is && !(job->has_categories && hg_is_category(job->schema, i))
+                     ? cell.value
+                     : convert(ctx, job, i, cell, scratch);
+    }
+}
+
+static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    const framing *job = arg;
+    size_t width = job->schema->n_features;
+    HG_SCRATCH_BUFFER(scratch);
+    for (size_t i = first; job->values && i < first + count; i++) {
+        convert_row(ctx, job, hg_rows_at(job->rows, i), job->values + i * width, &scratch);
+    }
+    const double *block = (job->values ? job->values : job->table->cells.values) + first * width;
+    if (!hg_all_finite(block, count * width)) {
+        for (size_t at = 0; at < count * width; at++) {
+            if (isinf(block[at])) {
+                return first * width + at;
+            }
+        }
+    }
+    return HG_NO_FAULT;
+}
+
+static const char *why_not_a_number(const framing *job, hg_cell cell) {
+    hg_reading reading = hg_table_read(job->table, cell);
+    if (reading.meaning == HG_IS_NESTED) {
+        return "is a list or an object, but a cell holds one number, string or boolean. Flatten "
+               "it, or drop the column. From pandas, use orient=\"records\".";
+    }
+    if (isinf(reading.value)) {
+        return "is infinite, or too large for a double. Replace it with a finite number, or leave "
+               "it empty to have the median used.";
+    }
+    if (reading.meaning == HG_IS_NUMBER) {
+        return "does not have the decimal mark that the option decimal names. Correct the one or "
+               "the other.";
+    }
+    return job->at_fit ? "is not a number, in a column of numbers. Correct it or leave it empty; "
+                         "or list the column in categorical or in drop."
+                       : "is not a number, and the model takes numbers in this column. Correct it "
+                         "or leave it empty.";
+}
+
+static bool refuse_cell(const hg_ctx *ctx, const framing *job, size_t at) {
+    const hg_table *table = job->table;
+    size_t row = hg_rows_at(job->rows, at / job->schema->n_features);
+    size_t column = column_of(job, at % job->schema->n_features);
+    hg_cell cell = hg_table_cell(table, row, column);
+    if (cell.style != HG_CELL_ABSENT) {
+        return hg_fail_cell(ctx, HG_E_INVALID_VALUE, table, row, column, "%s",
+                            why_not_a_number(job, cell));
+    }
+    hg_spelling spare;
+    hg_place place = {hg_table_line(table, row), hg_table_name(table, column, &spare), NULL};
+    return hg_fail_at(ctx, HG_E_MISSING_COLUMN, place,
+                      "Row %zu has no %s, which the model needs. Add it, as null if it is unknown.",
+                      place.row, HG_QUOTE(place.column));
+}
+
+static void warn_of_unseen(const hg_ctx *ctx, const framing *job) {
+    size_t width = job->schema->n_features;
+    for (size_t feature = 0; feature < width; feature++) {
+        size_t count = 0;
+        size_t row = 0;
+        for (size_t i = job->rows.count; hg_is_category(job->schema, feature) && i-- > 0;) {
+            if (job->values[i * width + feature] < 0) {
+                row = hg_rows_at(job->rows, i);
+                count++;
+            }
+        }
+        if (count) {
+            hg_warn(ctx, "unseen_category",
+                    "Column %s has %zu value%s that the model never saw, such as %s in row %zu. "
+                    "Each counts as none of its categories.",
+                    HG_QUOTE(job->schema->features[feature].name), count, hg_plural(count),
+                    hg_table_quote(job->table, row, column_of(job, feature)).text,
+                    hg_table_line(job->table, row));
+        }
+    }
+}
+
+static bool frame_dense(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_matrix *out) {
+    const hg_table *table = job->table;
+    size_t width = job->schema->n_features;
+    job->has_categories = hg_schema_has_categories(job->schema);
+    bool unchanged = !table->styles && !job->has_categories && !job->match.columns &&
+                     !job->rows.picks && table->cells.cols == width;
+    if (!unchanged && !(job->values = HG_NEW_RAW(ctx, arena, double, job->rows.count *width))) {
+        return false;
+    }
+    size_t fault = hg_for_blocks(ctx, job->rows.count, width, convert_rows, job);
+    if (fault != HG_NO_FAULT) {
+        return refuse_cell(ctx, job, fault);
+    }
+    if (job->has_categories && !job->at_fit && hg_ok(ctx)) {
+        warn_of_unseen(ctx, job);
+    }
+    *out = (hg_matrix){.rows = job->rows.count,
+                       .cols = width,
+                       .values = unchanged ? table->cells.values : job->values};
+    return hg_ok(ctx);
+}
+
+/* For each column, its feature plus 1. */
+static uint32_t *invert_match(const hg_ctx *ctx, hg_arena *arena, const framing *job) {
+    uint32_t *features = HG_NEW(ctx, arena, uint32_t, job->match.width);
+    for (size_t i = 0; features && i < job->schema->n_features; i++) {
+        features[job->match.columns[i]] = (uint32_t)i + 1;
+    }
+    return features;
+}
+
+static bool rearrange_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job,
+                             hg_matrix *out) {
+    HG_SCRATCH(scratch);
+    HG_SCRATCH_BUILDER(builder, ctx);
+    const hg_table *table = job->table;
+    const uint32_t *features = job->match.columns ? invert_match(ctx, &scratch, job) : NULL;
+    size_t unseen = 0;
+    for (size_t i = 0; i < job->rows.count && hg_ok(ctx); i++) {
+        hg_row row = hg_matrix_row(&table->cells, hg_rows_at(job->rows, i));
+        for (size_t at = 0; at < row.count; at++) {
+            size_t column = hg_row_column(&row, at) + (size_t)job->match.shift;
+            if (column >= job->match.width) {
+                if (unseen++ == 0) {
+                    hg_warn(ctx, "unseen_index",
+                            "Row %zu has the index %zu, which is outside those seen at fit. All "
+                            "such values were ignored.",
+                            hg_table_line(table, hg_rows_at(job->rows, i)),
+                            hg_row_column(&row, at) + (table->base != HG_BASE_ZERO));
+                }
+                continue;
+            }
+            size_t feature = features ? (size_t)features[column] - 1 : column;
+            if (feature < job->schema->n_features) {
+                hg_builder_entry(&builder, (uint32_t)feature, row.values[at]);
+            }
+        }
+        int64_t repeated;
+        hg_builder_end_sparse_row(&builder, &repeated);
+    }
+    hg_table *frame = hg_table_hold(ctx, arena, hg_table_new(ctx, HG_FROM_ROWS));
+    if (!frame || !hg_builder_finish_sparse(&builder, job->schema->n_features, frame)) {
+        return false;
+    }
+    *out = frame->cells;
+    return true;
+}
+
+static bool frame_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job, hg_matrix *out) {
+    const hg_table *table = job->table;
+    if (job->match.columns || job->match.shift || job->rows.picks ||
+        table->cells.cols > job->schema->n_features) {
+        if (!rearrange_sparse(ctx, arena, job, out)) {
+            return false;
+        }
+    } else {
+        *out = hg_matrix_slice(&table->cells, 0, job->rows.count);
+        out->cols = job->schema->n_features;
+    }
+    if (!hg_schema_has_categories(job->schema)) {
+        return true;
+    }
+    /* A value that is left out is 0, and that is a category too. */
+    HG_SCRATCH(scratch);
+    hg_table numbers = {.hint = ""};
+    framing dense = {.table = &numbers, .rows = {NULL, out->rows}, .schema = job->schema};
+    return hg_matrix_to_dense(ctx, &scratch, out, &numbers.cells) &&
+           frame_dense(ctx, arena, &dense, out);
+}
+
+static bool frame(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_matrix *out) {
+    return hg_is_sparse(&job->table->cells) ? frame_sparse(ctx, arena, job, out)
+                                            : frame_dense(ctx, arena, job, out);
+}
+
+static bool is_in_order(const uint32_t *columns, size_t count) {
+    for (size_t i = 0; columns && i < count; i++) {
+        if (columns[i] != i) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool hg_frame_at_fit(const hg_ctx *ctx, hg_arena *arena, const hg_survey *survey,
+                     const hg_schema *schema, hg_matrix *out) {
+    HG_SCRATCH(scratch);
+    size_t width = schema->n_features;
+    char *decimals = survey->tallies ? HG_NEW(ctx, &scratch, char, width) : NULL;
+    uint32_t *columns = schema->features ? HG_NEW(ctx, &scratch, uint32_t, width) : NULL;
+    for (size_t i = 0; columns && i < width; i++) {
+        columns[i] = (uint32_t)schema->features[i].column;
+        if (decimals) {
+            decimals[i] = schema->features[i].notation.decimal;
+        }
+    }
+    framing job = {.table = survey->table,
+                   .rows = survey->rows,
+                   .schema = schema,
+                   .match = {.columns = is_in_order(columns, width) ? NULL : columns,
+                             .width = survey->table->cells.cols},
+                   .decimals = decimals,
+                   .at_fit = true};
+    return hg_ok(ctx) && frame(ctx, arena, &job, out);
+}
+
+static const char *settle_decimals(const hg_ctx *ctx, hg_arena *arena, const framing *job) {
+    const hg_schema *schema = job->schema;
+    char *decimals = HG_NEW(ctx, arena, char, schema->n_features);
+    hg_survey survey;
+    if (!decimals || !hg_survey_table(ctx, arena, job->table, job->rows, &survey)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < schema->n_features && hg_ok(ctx); i++) {
+        if (!hg_is_category(schema, i)) {
+            const hg_feature *feature = schema->features ? &schema->features[i] : NULL;
+            decimals[i] =
+                hg_survey_notation(ctx, &survey, column_of(job, i), schema, feature).decimal;
+        }
+    }
+    return decimals;
+}
+
+bool hg_frame_for_model(const hg_ctx *ctx, hg_arena *arena, const hg_table *table, hg_rows rows,
+                        const hg_schema *schema, const hg_role_columns *roles, hg_matrix *out) {
+    if (table->cells.rows == 0 && (table->cells.cols == 0 || !table->names)) {
+        static const double nothing;
+        *out = (hg_matrix){.cols = schema->n_features, .values = &nothing};
+        return true;
+    }
+    HG_SCRATCH(scratch);
+    framing job = {.table = table, .rows = rows, .schema = schema};
+    if (!hg_match_columns(ctx, &scratch, table, schema, roles, &job.match)) {
+        return false;
+    }
+    if (is_in_order(job.match.columns, schema->n_features)) {
+        job.match.columns = NULL;
+    }
+    job.decimals = table->styles ? settle_decimals(ctx, &scratch, &job) : NULL;
+    return hg_ok(ctx) && frame(ctx, arena, &job, out);
+}

@@ -1,0 +1,13 @@
+/* Turns a table's cells into a frame: see schema.h. */
+#pragma once
+
+#include "core/data/match.h"
+#include "core/data/survey.h"
+
+/* The surveyed rows of the table that the schema was inferred from. `out` is the table's own cells
+ * when they need no change. */
+bool hg_frame_at_fit(const hg_ctx *ctx, hg_arena *arena, const hg_survey *survey,
+                     const hg_schema *schema, hg_matrix *out);
+/* The same for some rows of any table that has a model's features. */
+bool hg_frame_for_model(const hg_ctx *ctx, hg_arena *arena, const hg_table *table, hg_rows rows,
+                        const hg_schema *schema, const hg_role_columns *roles, hg_matrix *out);
