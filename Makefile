@@ -26,7 +26,7 @@ DEFINES := -I. -D_GNU_SOURCE -DHG_VERSION='"$(VERSION)"'
 COMPILE = $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(sanitize_$(SANITIZE)) $(TUNING) \
 	-ffp-contract=off -fno-math-errno -fstack-protector-strong -pthread -MMD -MP
 LINK = $(CFLAGS) $(LDFLAGS) $(sanitize_$(SANITIZE)) -pthread -static-libstdc++ -static-libgcc \
-	-no-pie -Wl,--warn-unresolved-symbols,--as-needed,--gc-sections,-z,relro,-z,now
+	-Wl,--as-needed,--gc-sections,-z,relro,-z,now
 LDLIBS := -lmicrohttpd -luv -lcjson -lcsv -linih -lxxhash -lutf8proc -lsodium -lz -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
@@ -107,5 +107,5 @@ format: lint-packages
 clean:
 	rm -rf build
 
-include $(wildcard tests/*/rules.mk)
+include $(wildcard */rules.mk */*/rules.mk)
 -include $(patsubst %.o,%.d,$(MAIN) $(LIBRARY) $(UNIT))
