@@ -1,1 +1,1122 @@
-openapi: 3.0.3
+openapi: 3.1.0
+info:
+  title: hinged
+  version: 0.1.0
+  summary: Trains classic classifiers, keeps them, and serves them as JSON.
+  description: |
+    Every option may be a query parameter (lists and objects as JSON text) or a member of a JSON
+    body, but not both. Replies may gain members in later versions. Every reply has the header
+    X-Request-Id.
+servers:
+  - url: http://localhost:8080
+security:
+  - {}
+  - token: []
+
+paths:
+  /v1/models:
+    get:
+      operationId: listModels
+      summary: Describe every model, in the version being served
+      responses:
+        "200":
+          description: The models, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [models]
+                properties:
+                  models: {type: array, items: {$ref: "#/components/schemas/Model"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getModel
+      summary: Describe a model
+      parameters:
+        - $ref: "#/components/parameters/version"
+      responses:
+        "200": {$ref: "#/components/responses/Model"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: importModel
+      summary: Serve an exported model file as a new version
+      parameters:
+        - $ref: "#/components/parameters/modelFormat"
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {}
+      responses:
+        "200": {$ref: "#/components/responses/Model"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteModel
+      summary: Delete every version of a model
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/fit:
+    post:
+      operationId: fit
+      summary: Fit a model and serve it as a new version
+      description: The reply comes once the model is on disk. A fit that fails changes nothing.
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/algorithmOptions"
+        - $ref: "#/components/parameters/trainingOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody: {$ref: "#/components/requestBodies/Training"}
+      responses:
+        "200": {$ref: "#/components/responses/FittedModel"}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/tune:
+    post:
+      operationId: tune
+      summary: Cross-validate a grid of options, then refit and serve the winner
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/searchOptions"
+        - $ref: "#/components/parameters/algorithmOptions"
+        - $ref: "#/components/parameters/trainingOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody: {$ref: "#/components/requestBodies/Search"}
+      responses:
+        "200": {$ref: "#/components/responses/FittedModel"}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/predict:
+    post:
+      operationId: predict
+      summary: The class of each row
+      parameters: &prediction
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/predictionOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses: &answers
+        "200": {$ref: "#/components/responses/Answers"}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/decision_function:
+    post:
+      operationId: decisionFunction
+      summary: The scores of each row
+      parameters: *prediction
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses: *answers
+
+  /v1/models/{name}/probability:
+    post:
+      operationId: probability
+      summary: The probability of each class for each row
+      description: 409 if the model was fitted with probability=false.
+      parameters: *prediction
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses: *answers
+
+  /v1/models/{name}/score:
+    post:
+      operationId: score
+      summary: Measure a model on labelled rows
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/scoreOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody: {$ref: "#/components/requestBodies/Labelled"}
+      responses:
+        "200":
+          description: The metrics that are defined on these rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Score"}
+            application/x-ndjson: &progress
+              schema: {$ref: "#/components/schemas/ProgressLine"}
+            image/svg+xml: {}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/support_vectors:
+    get:
+      operationId: supportVectors
+      summary: The support vectors, in scikit-learn's order, layout and sign
+      parameters: &modelVersion
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/version"
+      responses:
+        "200":
+          description: The vectors and their coefficients.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [model, version, classes, indices, vectors, dual_coef, intercept]
+                properties:
+                  model: {type: string}
+                  version: {type: integer}
+                  classes: {$ref: "#/components/schemas/Labels"}
+                  n_support_per_class: {type: array, items: {type: integer}}
+                  indices:
+                    description: Rows as they were sent, from 0.
+                    type: array
+                    items: {type: integer}
+                  vectors:
+                    description: After the pipeline; empty for a precomputed kernel.
+                    $ref: "#/components/schemas/AnyMatrix"
+                  dual_coef: {$ref: "#/components/schemas/AnyMatrix"}
+                  intercept: {$ref: "#/components/schemas/Vector"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/coefficients:
+    get:
+      operationId: coefficients
+      summary: A linear model's weights, in the units of the data as sent
+      parameters: *modelVersion
+      responses:
+        "200":
+          description: A row of coefficients and an intercept for each score.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [model, version, classes, features, coefficients, intercept]
+                properties:
+                  model: {type: string}
+                  version: {type: integer}
+                  classes: {$ref: "#/components/schemas/Labels"}
+                  features: {$ref: "#/components/schemas/Names"}
+                  coefficients: {$ref: "#/components/schemas/AnyMatrix"}
+                  intercept: {$ref: "#/components/schemas/Vector"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/importances:
+    get:
+      operationId: importances
+      summary: Each feature's share of the gain in a model of trees
+      parameters: *modelVersion
+      responses:
+        "200":
+          description: One importance for each feature.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [model, version, features, importances]
+                properties:
+                  model: {type: string}
+                  version: {type: integer}
+                  features: {$ref: "#/components/schemas/Names"}
+                  importances: {$ref: "#/components/schemas/Vector"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/trees:
+    get:
+      operationId: trees
+      summary: A model's trees, as nested splits
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/version"
+        - {name: offset, in: query, description: Trees to skip., schema: {type: integer, minimum: 0}}
+        - {name: limit, in: query, description: The most to send., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The root of each tree.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [model, version, classes, n_trees, trees]
+                properties:
+                  model: {type: string}
+                  version: {type: integer}
+                  classes: {$ref: "#/components/schemas/Labels"}
+                  n_trees: {type: integer}
+                  trees: {type: array, items: {$ref: "#/components/schemas/TreeNode"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/versions:
+    get:
+      operationId: versions
+      summary: The versions that are kept, oldest first
+      parameters:
+        - $ref: "#/components/parameters/name"
+      responses:
+        "200":
+          description: Their descriptions, and the number of the one being served.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [model, version, versions]
+                properties:
+                  model: {type: string}
+                  version: {type: integer}
+                  versions: {type: array, items: {$ref: "#/components/schemas/Model"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/rollback:
+    post:
+      operationId: rollback
+      summary: Serve the previous version, or the one that `version` names
+      parameters: *modelVersion
+      responses:
+        "200": {$ref: "#/components/responses/Model"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/export:
+    get:
+      operationId: exportModel
+      summary: The model as a file
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/version"
+        - $ref: "#/components/parameters/modelFormat"
+      responses:
+        "200":
+          description: A file that PUT takes back.
+          content:
+            application/octet-stream: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/boundary.svg:
+    get:
+      operationId: boundaryPicture
+      summary: The model's decision regions in the plane of two features
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/version"
+        - {name: x, in: query, schema: {$ref: "#/components/schemas/Column"}}
+        - {name: "y", in: query, schema: {$ref: "#/components/schemas/Column"}}
+      responses: &picture
+        "200":
+          description: The picture.
+          content:
+            image/svg+xml: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/search.svg:
+    get:
+      operationId: searchPicture
+      summary: The heat map of the search that chose the model
+      parameters: *modelVersion
+      responses: *picture
+
+  /v1/cross_validate:
+    post:
+      operationId: crossValidate
+      summary: Score one set of options over folds, keeping no model
+      parameters: &search
+        - $ref: "#/components/parameters/searchOptions"
+        - $ref: "#/components/parameters/algorithmOptions"
+        - $ref: "#/components/parameters/trainingOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody: {$ref: "#/components/requestBodies/Search"}
+      responses:
+        "200":
+          description: The score of each fold, and every metric's spread.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CrossValidation"}
+            application/x-ndjson: *progress
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/compare:
+    post:
+      operationId: compare
+      summary: Cross-validate several candidates on the same folds
+      parameters: *search
+      requestBody: {$ref: "#/components/requestBodies/Search"}
+      responses:
+        "200":
+          description: The candidates, best first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Comparison"}
+            image/svg+xml: {}
+            application/x-ndjson: *progress
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/gram:
+    post:
+      operationId: gram
+      summary: Kernel values of the rows X against the rows Y, unscaled
+      parameters:
+        - $ref: "#/components/parameters/kernelOptions"
+        - $ref: "#/components/parameters/sourceOptions"
+        - $ref: "#/components/parameters/jobOptions"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/KernelOptions"
+                - $ref: "#/components/schemas/JobOptions"
+                - type: object
+                  properties:
+                    X: {$ref: "#/components/schemas/Rows"}
+                    "Y": {description: X if absent., $ref: "#/components/schemas/Rows"}
+          text/csv: {}
+          text/x-libsvm: {}
+          application/x-npy: {}
+      responses:
+        "200":
+          description: A row for each of X and a column for each of Y.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [gram, gamma]
+                properties:
+                  gram: {$ref: "#/components/schemas/Matrix"}
+                  gamma: {description: As used; scale looks at Y., type: number}
+                  warnings: {$ref: "#/components/schemas/Warnings"}
+            application/x-ndjson: *progress
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/datasets:
+    get:
+      operationId: listDatasets
+      summary: Describe every stored data set
+      responses:
+        "200":
+          description: The data sets, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [datasets]
+                properties:
+                  datasets: {type: array, items: {$ref: "#/components/schemas/Dataset"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/datasets/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    put:
+      operationId: putDataset
+      summary: Parse a table once and store it, for the option `dataset`
+      parameters:
+        - $ref: "#/components/parameters/sourceOptions"
+      requestBody: {$ref: "#/components/requestBodies/Labelled"}
+      responses:
+        "200": {$ref: "#/components/responses/Dataset"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getDataset
+      summary: Describe a stored data set
+      responses:
+        "200": {$ref: "#/components/responses/Dataset"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteDataset
+      summary: Delete a stored data set
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      summary: Long work that is waiting, running or recently finished
+      responses:
+        "200":
+          description: The jobs, oldest first and without their results.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/jobs/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getJob
+      summary: A job's progress, and then its result or error
+      responses:
+        "200":
+          description: The job.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: cancelJob
+      summary: Cancel a job
+      responses:
+        "204": {description: "It has been told to stop, or had ended."}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/algorithms:
+    get:
+      operationId: listAlgorithms
+      summary: Every algorithm, with its options' types, ranges and defaults
+      responses:
+        "200":
+          description: The algorithms; the first is the default.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [algorithms]
+                properties:
+                  algorithms: {type: array, items: {$ref: "#/components/schemas/Algorithm"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process is alive
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether it takes requests; 503 while it stops
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Figures for Prometheus
+      responses:
+        "200":
+          description: The text exposition format, version 0.0.4.
+          content:
+            text/plain: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This document
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/yaml: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /:
+    get:
+      operationId: page
+      summary: The page to experiment in
+      security: []
+      responses:
+        "200":
+          description: It uses only this API.
+          content:
+            text/html: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /page/{file}:
+    get:
+      operationId: pageFile
+      summary: The page's scripts, styles and samples
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/javascript: {}
+            text/css: {}
+            text/csv: {}
+            image/svg+xml: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    name:
+      name: name
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$"}
+    version:
+      name: version
+      in: query
+      description: A kept version; by default the one being served.
+      schema: {type: integer, minimum: 1}
+    modelFormat: {name: format, in: query, schema: {enum: [hinged], default: hinged}}
+    # Each of these objects is exploded: its members are the query parameters.
+    algorithmOptions: {name: algorithmOptions, in: query, schema: {$ref: "#/components/schemas/AlgorithmOptions"}}
+    kernelOptions: {name: kernelOptions, in: query, schema: {$ref: "#/components/schemas/KernelOptions"}}
+    sourceOptions: {name: sourceOptions, in: query, schema: {$ref: "#/components/schemas/SourceOptions"}}
+    trainingOptions: {name: trainingOptions, in: query, schema: {$ref: "#/components/schemas/TrainingOptions"}}
+    searchOptions: {name: searchOptions, in: query, schema: {$ref: "#/components/schemas/SearchOptions"}}
+    predictionOptions: {name: predictionOptions, in: query, schema: {$ref: "#/components/schemas/PredictionOptions"}}
+    scoreOptions: {name: scoreOptions, in: query, schema: {$ref: "#/components/schemas/ScoreOptions"}}
+    jobOptions: {name: jobOptions, in: query, schema: {$ref: "#/components/schemas/JobOptions"}}
+
+  requestBodies:
+    Training:
+      description: Labelled rows, perhaps gzipped; none if `dataset` names them.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/TrainingBody"}
+        text/csv: {}
+        text/tab-separated-values: {}
+        text/x-libsvm: {}
+        application/x-npy: {}
+    Search:
+      description: Labelled rows, perhaps gzipped; none if `dataset` names them.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/TrainingBody"
+              - $ref: "#/components/schemas/SearchOptions"
+        text/csv: {}
+        text/tab-separated-values: {}
+        text/x-libsvm: {}
+        application/x-npy: {}
+    Labelled:
+      description: Labelled rows, perhaps gzipped.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Table"
+              - $ref: "#/components/schemas/ScoreOptions"
+        text/csv: {}
+        text/tab-separated-values: {}
+        text/x-libsvm: {}
+        application/x-npy: {}
+    Rows:
+      description: Rows, perhaps gzipped. JSON may be the bare rows, or one bare record.
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - allOf:
+                  - $ref: "#/components/schemas/Table"
+                  - $ref: "#/components/schemas/PredictionOptions"
+                  - $ref: "#/components/schemas/JobOptions"
+              - $ref: "#/components/schemas/Rows"
+        text/csv: {}
+        text/tab-separated-values: {}
+        text/x-libsvm: {}
+        application/x-npy: {}
+
+  responses:
+    Problem:
+      description: What went wrong, where, and how to mend it. 503 comes with Retry-After.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Accepted:
+      description: With async=true, the job that was queued.
+      headers:
+        Location: {schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+    Model:
+      description: The model's description.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Model"}
+    FittedModel:
+      description: The new version's description, or with progress=true a stream that ends in it.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Model"}
+        application/x-ndjson: *progress
+    Answers:
+      description: An answer for each row, as CSV if Accept asks for text/csv.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Answers"}
+        application/x-ndjson: *progress
+        text/csv: {}
+    Dataset:
+      description: The table as it was understood.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Dataset"}
+    Status:
+      description: It is.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties:
+              status: {type: string}
+
+  schemas:
+    Label: {type: [integer, string, boolean]}
+    Labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
+    Names: {type: array, items: {type: string}}
+    Vector: {type: array, items: {type: number}}
+    Matrix: {type: array, items: {$ref: "#/components/schemas/Vector"}}
+    SparseMatrix:
+      description: Compressed sparse rows, as in SciPy.
+      type: object
+      required: [shape, indptr, indices, data]
+      properties:
+        shape: {type: array, items: {type: integer}, minItems: 2, maxItems: 2}
+        indptr: {type: array, items: {type: integer}}
+        indices: {type: array, items: {type: integer}}
+        data: {$ref: "#/components/schemas/Vector"}
+    AnyMatrix:
+      oneOf:
+        - $ref: "#/components/schemas/Matrix"
+        - $ref: "#/components/schemas/SparseMatrix"
+    Cell: {type: [number, string, boolean, "null"]}
+    Row: {type: array, items: {$ref: "#/components/schemas/Cell"}}
+    Record: {type: object, additionalProperties: {$ref: "#/components/schemas/Cell"}}
+    Rows:
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/Row"}}
+        - {type: array, items: {$ref: "#/components/schemas/Record"}}
+        - $ref: "#/components/schemas/Row"
+        - $ref: "#/components/schemas/Record"
+        - $ref: "#/components/schemas/SparseMatrix"
+    Column:
+      description: A name, or a position from 0, negative from the end.
+      type: [string, integer]
+    Columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+    ColumnOrValues:
+      anyOf:
+        - $ref: "#/components/schemas/Column"
+        - $ref: "#/components/schemas/Row"
+    Metric:
+      enum: [accuracy, balanced_accuracy, precision, recall, f1, f1_macro, roc_auc,
+             average_precision, log_loss, brier]
+
+    Table:
+      type: object
+      properties:
+        X: {$ref: "#/components/schemas/Rows"}
+        "y": {$ref: "#/components/schemas/Row"}
+        feature_names: {$ref: "#/components/schemas/Names"}
+        dataset: {type: string}
+    TrainingBody:
+      allOf:
+        - $ref: "#/components/schemas/Table"
+        - $ref: "#/components/schemas/TrainingOptions"
+        - $ref: "#/components/schemas/AlgorithmOptions"
+        - $ref: "#/components/schemas/JobOptions"
+    SourceOptions:
+      type: object
+      properties:
+        dataset: {description: A stored data set in place of a body., type: string}
+        format: {enum: [json, csv, libsvm, npy]}
+        header: {type: boolean}
+        delimiter: {type: string}
+        decimal: {type: string}
+        zero_based: {description: Whether LIBSVM indices start at 0., type: boolean}
+    TrainingOptions:
+      type: object
+      properties:
+        target: {description: By default the last column., $ref: "#/components/schemas/Column"}
+        sample_weight: {$ref: "#/components/schemas/ColumnOrValues"}
+        groups: {$ref: "#/components/schemas/ColumnOrValues"}
+        features: {$ref: "#/components/schemas/Columns"}
+        drop: {$ref: "#/components/schemas/Columns"}
+        categorical: {$ref: "#/components/schemas/Columns"}
+    JobOptions:
+      type: object
+      properties:
+        async: {description: Answer 202 with a job., type: boolean}
+        progress: {description: Answer with a stream of JSON lines., type: boolean}
+        timeout: {description: Seconds before 504., type: number, exclusiveMinimum: 0}
+    PredictionOptions:
+      type: object
+      properties:
+        version: {type: integer, minimum: 1}
+        include:
+          description: For predict.
+          type: array
+          items: {enum: [probabilities, scores]}
+        threshold:
+          description: For predict with two classes; pos_label wins from this probability up.
+          type: number
+          minimum: 0
+          maximum: 1
+        pos_label: {$ref: "#/components/schemas/Label"}
+        decision_function_shape: {enum: [ovr, ovo], default: ovr}
+        keep: {description: Columns to copy into a CSV reply., $ref: "#/components/schemas/Columns"}
+    ScoreOptions:
+      type: object
+      properties:
+        version: {type: integer, minimum: 1}
+        target: {$ref: "#/components/schemas/Column"}
+        sample_weight: {$ref: "#/components/schemas/ColumnOrValues"}
+        metrics: {type: array, items: {$ref: "#/components/schemas/Metric"}}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        threshold: {type: number, minimum: 0, maximum: 1}
+    SearchOptions:
+      type: object
+      properties:
+        cv: {type: integer, minimum: 2, maximum: 1000, default: 5}
+        folds: {$ref: "#/components/schemas/ColumnOrValues"}
+        scoring: {$ref: "#/components/schemas/Metric"}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        metrics:
+          description: For cross_validate.
+          type: array
+          items: {$ref: "#/components/schemas/Metric"}
+        test_size: {description: For tune and compare., type: number, exclusiveMinimum: 0, maximum: 0.9}
+        grid:
+          description: For tune; one grid or several.
+          anyOf:
+            - $ref: "#/components/schemas/Grid"
+            - {type: array, items: {$ref: "#/components/schemas/Grid"}}
+        candidates:
+          description: For compare; by default every algorithm that suits the data.
+          type: array
+          maxItems: 100
+          items:
+            anyOf:
+              - type: string
+              - allOf:
+                  - $ref: "#/components/schemas/AlgorithmOptions"
+                  - type: object
+                    properties:
+                      grid: {$ref: "#/components/schemas/Grid"}
+        save_as: {description: For compare; serves the winner under this name., type: string}
+    Grid:
+      anyOf:
+        - {type: object, additionalProperties: true}
+        - const: auto
+    KernelOptions:
+      type: object
+      properties:
+        kernel: &kernel {enum: [rbf, linear, poly, sigmoid, precomputed]}
+        gamma: &gamma {anyOf: [{type: number}, {enum: [scale, auto]}]}
+        degree: {type: integer}
+        coef0: {type: number}
+    AlgorithmOptions:
+      description: GET /v1/algorithms says which has which, with ranges and defaults.
+      type: object
+      properties:
+        algorithm:
+          enum: [svc, linear_svc, sgd, logistic_regression, kernel_logistic_regression, knn,
+                 decision_tree, random_forest, adaboost, gradient_boosting]
+        scaler: {enum: [auto, standard, minmax, maxabs, none]}
+        class_weight:
+          anyOf:
+            - {enum: [balanced, null]}
+            - {type: object, additionalProperties: {type: number}}
+        random_state: {type: integer}
+        probability: {type: boolean}
+        C: {type: number}
+        kernel: *kernel
+        gamma: *gamma
+        degree: {type: integer}
+        coef0: {type: number}
+        tol: {type: [number, "null"]}
+        max_iter: {type: [integer, "null"]}
+        cache_size: {type: number}
+        multiclass: {enum: [ovo, ovr]}
+        break_ties: {type: boolean}
+        loss: {enum: [squared_hinge, hinge, log_loss]}
+        penalty: {enum: [l2, l1]}
+        fit_intercept: {type: boolean}
+        alpha: {type: number}
+        average: {type: [boolean, integer]}
+        l1_ratio: {type: number}
+        feature_map: {enum: [polynomial, nystroem, null]}
+        n_components: {type: integer}
+        n_neighbors: {type: integer}
+        weights: {enum: [uniform, distance]}
+        metric: {enum: [euclidean, manhattan, cosine]}
+        criterion: {enum: [gini, entropy, log_loss]}
+        max_depth: {type: [integer, "null"]}
+        min_samples_split: {type: number}
+        min_samples_leaf: {type: number}
+        max_features: {anyOf: [{type: number}, {enum: [sqrt, log2, null]}]}
+        n_estimators: {type: integer}
+        bootstrap: {type: boolean}
+        oob_score: {type: boolean}
+        learning_rate: {type: number}
+        max_leaf_nodes: {type: [integer, "null"]}
+        l2_regularization: {type: number}
+        max_bins: {type: integer}
+        early_stopping: {anyOf: [{type: boolean}, {const: auto}]}
+
+    Warnings:
+      type: array
+      items:
+        type: object
+        required: [code, detail]
+        properties:
+          code: {type: string}
+          detail: {type: string}
+    Problem:
+      type: object
+      required: [status, title, detail, code]
+      properties:
+        status: {type: integer}
+        title: {type: string}
+        detail: {type: string}
+        code: {description: Stable; docs/api.md lists them., type: string}
+        row: {description: From 1 as an editor shows it., type: integer, minimum: 1}
+        column: {type: string}
+        option: {type: string}
+    Model:
+      type: object
+      required: [model, version, algorithm, options, classes, n_samples, n_features, features,
+                 target, dropped, converged, fit_seconds, created, warnings]
+      properties:
+        model: {type: string}
+        version: {type: integer, minimum: 1}
+        algorithm: {type: string}
+        options: {description: All of them as resolved., $ref: "#/components/schemas/AlgorithmOptions"}
+        classes: {$ref: "#/components/schemas/Labels"}
+        n_samples: {type: integer}
+        n_features: {type: integer}
+        features:
+          type: array
+          items:
+            type: object
+            required: [name, kind]
+            properties:
+              name: {type: string}
+              kind: {enum: [number, category]}
+        features_truncated:
+          description: Of more than 100,000 features, only the first 100 are listed.
+          type: boolean
+        target: {type: [string, "null"]}
+        dropped: {$ref: "#/components/schemas/Names"}
+        n_support: {type: integer}
+        n_iter: {description: The rounds or iterations that were run., type: integer}
+        oob_score: {type: [number, "null"]}
+        converged: {type: boolean}
+        fit_seconds: {type: number}
+        created: {type: string, format: date-time}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        search: {$ref: "#/components/schemas/Search"}
+        test: {$ref: "#/components/schemas/Score"}
+        serving: {description: In a list of versions., type: boolean}
+    Answers:
+      description: Each route gives its own member, and predict also those that `include` names.
+      type: object
+      required: [model, version]
+      properties:
+        model: {type: string}
+        version: {type: integer}
+        predictions: {$ref: "#/components/schemas/Labels"}
+        classes: {$ref: "#/components/schemas/Labels"}
+        probabilities: {$ref: "#/components/schemas/Matrix"}
+        scores:
+          description: With two classes one number a row, positive for classes[1].
+          anyOf:
+            - $ref: "#/components/schemas/Vector"
+            - $ref: "#/components/schemas/Matrix"
+        pos_label: {$ref: "#/components/schemas/Label"}
+        threshold: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Score:
+      type: object
+      required: [n_samples, metrics, classes, confusion_matrix]
+      properties:
+        model: {type: string}
+        version: {type: integer}
+        n_samples: {type: integer}
+        metrics:
+          type: object
+          propertyNames: {$ref: "#/components/schemas/Metric"}
+          additionalProperties: {type: number}
+        classes: {$ref: "#/components/schemas/Labels"}
+        confusion_matrix: {description: Rows are true classes., $ref: "#/components/schemas/Matrix"}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        threshold: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    CrossValidation:
+      type: object
+      required: [scoring, scores, mean, std, metrics, classes, confusion_matrix]
+      properties:
+        scoring: {$ref: "#/components/schemas/Metric"}
+        n_folds: {type: integer}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        scores: {$ref: "#/components/schemas/Vector"}
+        mean: {type: number}
+        std: {type: number}
+        converged: {type: boolean}
+        baseline: &baseline {description: The mean score of always answering the majority., type: number}
+        majority_class: {$ref: "#/components/schemas/Label"}
+        metrics:
+          type: object
+          propertyNames: {$ref: "#/components/schemas/Metric"}
+          additionalProperties:
+            type: object
+            required: [mean, std]
+            properties:
+              mean: {type: number}
+              std: {type: number}
+        classes: {$ref: "#/components/schemas/Labels"}
+        confusion_matrix: {$ref: "#/components/schemas/Matrix"}
+        options: {$ref: "#/components/schemas/AlgorithmOptions"}
+        fit_seconds: {description: The mean of one fit., type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    SearchCell:
+      description: One that could not be fitted has an error, no scores and a null mean.
+      type: object
+      required: [params, mean, std, scores, converged]
+      properties:
+        params: {$ref: "#/components/schemas/AlgorithmOptions"}
+        mean: {type: [number, "null"]}
+        std: {type: [number, "null"]}
+        scores: {$ref: "#/components/schemas/Vector"}
+        converged: {type: boolean}
+        error: {$ref: "#/components/schemas/Problem"}
+    Search:
+      type: object
+      required: [scoring, cells, best, within_noise, baseline]
+      properties:
+        scoring: {$ref: "#/components/schemas/Metric"}
+        n_folds: {type: integer}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        baseline: *baseline
+        majority_class: {$ref: "#/components/schemas/Label"}
+        best: {$ref: "#/components/schemas/SearchCell"}
+        within_noise:
+          description: The params of the cells within one of the best's deviations of it.
+          type: array
+          items: {$ref: "#/components/schemas/AlgorithmOptions"}
+        cells: {type: array, items: {$ref: "#/components/schemas/SearchCell"}}
+    Comparison:
+      type: object
+      required: [scoring, baseline, results]
+      properties:
+        scoring: {$ref: "#/components/schemas/Metric"}
+        n_folds: {type: integer}
+        pos_label: {$ref: "#/components/schemas/Label"}
+        baseline: *baseline
+        majority_class: {$ref: "#/components/schemas/Label"}
+        results:
+          type: array
+          items:
+            type: object
+            required: [algorithm, options, mean, std, scores, fit_seconds]
+            properties:
+              algorithm: {type: string}
+              options: {description: Of its best cell., $ref: "#/components/schemas/AlgorithmOptions"}
+              mean: {type: [number, "null"]}
+              std: {type: [number, "null"]}
+              scores: {$ref: "#/components/schemas/Vector"}
+              converged: {type: boolean}
+              within_noise: {type: boolean}
+              fit_seconds: {description: The mean of one fit., type: number}
+              error: {$ref: "#/components/schemas/Problem"}
+        left_out: {description: Algorithms that did not suit the data., $ref: "#/components/schemas/Names"}
+        test: {$ref: "#/components/schemas/Score"}
+        model: {description: With save_as., type: string}
+        version: {type: integer}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    TreeNode:
+      description: A split, whose rows at or below the threshold go left, or a leaf with a value.
+      type: object
+      required: [weight]
+      properties:
+        tree_weight: {description: At a root; the tree's say., type: number}
+        class_index: {description: At a root; the class whose score it adds to., type: integer}
+        weight: {description: Of the training rows that reached it., type: number}
+        feature: {type: string}
+        threshold: {type: number}
+        left: {$ref: "#/components/schemas/TreeNode"}
+        right: {$ref: "#/components/schemas/TreeNode"}
+        value: {description: Class shares or one addend., $ref: "#/components/schemas/Vector"}
+    Dataset:
+      type: object
+      required: [dataset, n_rows, columns]
+      properties:
+        dataset: {type: string}
+        n_rows: {type: integer}
+        n_columns: {type: integer}
+        sparse: {type: boolean}
+        target: {type: [string, "null"]}
+        lists:
+          description: The values for each row that were stored beside the table.
+          type: array
+          items: {enum: ["y", sample_weight, folds, groups]}
+        columns:
+          type: array
+          items:
+            type: object
+            required: [name, kind, missing]
+            properties:
+              name: {type: string}
+              kind: {enum: [number, category, date]}
+              missing: {type: integer}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Job:
+      type: object
+      required: [id, state, progress]
+      properties:
+        id: {type: string}
+        state: {enum: [queued, running, succeeded, failed, cancelled]}
+        operation: {type: string}
+        model: {type: string}
+        created: {type: string, format: date-time}
+        progress: {type: number, minimum: 0, maximum: 1}
+        stage: {type: string}
+        elapsed_seconds: {type: number}
+        remaining_seconds: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        result: {description: What the route would have answered., type: object}
+        error: {$ref: "#/components/schemas/Problem"}
+    ProgressLine:
+      description: One line of the stream. The last has only `result` or `error`.
+      type: object
+      properties:
+        progress: {type: number, minimum: 0, maximum: 1}
+        stage: {type: string}
+        elapsed_seconds: {type: number}
+        remaining_seconds: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        result: {type: object}
+        error: {$ref: "#/components/schemas/Problem"}
+    Algorithm:
+      type: object
+      required: [name, description, options]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        options:
+          type: array
+          items:
+            type: object
+            required: [name, description, types, default]
+            properties:
+              name: {type: string}
+              description: {type: string}
+              types: {type: array, items: {enum: [number, integer, boolean, string, object, "null"]}}
+              default: {$ref: "#/components/schemas/Cell"}
+              minimum: {type: number}
+              exclusive_minimum: {type: number}
+              maximum: {type: number}
+              choices: {$ref: "#/components/schemas/Names"}

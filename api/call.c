@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "api/formats/encoding.h"
 #include "api/problem.h"
 #include "api/routes.h"
 
@@ -52,7 +53,7 @@ void hg_call_start(hg_call *call) {
     }
     bool heavy = (call->route->flags & HG_ROUTE_HEAVY) ||
                  request->body.size > LARGEST_BODY_ON_LOOP ||
-                 hg_call_header(call, "Content-Encoding");
+                 hg_call_header(call, "Content-Encoding") || hg_is_gzip(&request->body);
     hg_call_then(call, heavy ? HG_LANE_SHORT : HG_LANE_LOOP, call->route->handler);
 }
 

@@ -42,6 +42,7 @@ typedef struct hg_service {
     hg_budget *budget;    /* NULL is unlimited */
     size_t max_body;      /* also bounds a body once unpacked */
     bool read_only;
+    size_t sample_points; /* training rows that a model keeps for its picture */
 } hg_service;
 
 typedef enum {

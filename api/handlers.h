@@ -34,3 +34,7 @@ HG_HANDLER hg_handle_list_jobs, hg_handle_get_job, hg_handle_cancel_job;
 HG_HANDLER hg_handle_algorithms, hg_handle_openapi;
 /* resources/status.c */
 HG_HANDLER hg_handle_health, hg_handle_ready, hg_handle_metrics;
+/* resources/pictures.c */
+HG_HANDLER hg_handle_boundary, hg_handle_search_picture;
+/* resources/page.c */
+HG_HANDLER hg_handle_page;

@@ -2,6 +2,7 @@
 
 #include "api/params.h"
 #include "api/registry.h"
+#include "core/model/portrait.h"
 
 #include <math.h>
 
@@ -23,7 +24,10 @@ hg_model *hg_call_fit(hg_call *call, double share, const hg_selection *selection
                       const hg_params *params) {
     hg_ctx part = hg_part(&call->ctx, share);
     hg_model *model = hg_model_fit(&part, selection, params);
-    return model && hg_arena_defer(&call->ctx, &call->arena, release_model, model) ? model : NULL;
+    bool fitted = model && hg_arena_defer(&call->ctx, &call->arena, release_model, model) &&
+                  (!hg_portrait_add ||
+                   hg_portrait_add(&call->ctx, model, selection, call->service->sample_points));
+    return fitted ? model : NULL;
 }
 
 bool hg_call_publish(hg_call *call, const char *name, hg_model *model) {

@@ -32,6 +32,8 @@ static const hg_route routes[] = {
     {"GET", "/v1/models/{name}/coefficients", hg_handle_coefficients, HEAVY},
     {"GET", "/v1/models/{name}/importances", hg_handle_importances, HEAVY},
     {"GET", "/v1/models/{name}/trees", hg_handle_trees, HEAVY},
+    {"GET", "/v1/models/{name}/boundary.svg", hg_handle_boundary, HEAVY},
+    {"GET", "/v1/models/{name}/search.svg", hg_handle_search_picture, HEAVY},
     {"POST", "/v1/gram", hg_handle_gram, HEAVY},
     {"POST", "/v1/cross_validate", hg_handle_cross_validate, HEAVY},
     {"POST", "/v1/compare", hg_handle_compare, HEAVY},
@@ -47,6 +49,8 @@ static const hg_route routes[] = {
     {"GET", "/readyz", hg_handle_ready, PUBLIC},
     {"GET", "/metrics", hg_handle_metrics, 0},
     {"GET", "/openapi.yaml", hg_handle_openapi, PUBLIC},
+    {"GET", "/", hg_handle_page, PUBLIC},
+    {"GET", "/page/{file}", hg_handle_page, PUBLIC},
 };
 
 const hg_route *hg_route_at(size_t index) {

@@ -1,6 +1,9 @@
 import pytest
 
+import spec
 from daemon import Daemon
+
+Daemon.observer = spec.check_reply
 
 
 @pytest.fixture(scope="session")
