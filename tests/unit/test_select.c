@@ -1,0 +1,120 @@
+#include "core/base/random.h"
+#include "core/select/folds.h"
+#include "core/select/metrics.h"
+#include "core/select/platt.h"
+#include "tests/unit/harness.h"
+
+#include <math.h>
+
+/* If each pair's odds are p[i] / p[j], coupling must give back p. */
+START_TEST(coupling_recovers_consistent_probabilities) {
+    enum { MOST = 12 };
+    int32_t k = _i;
+    hg_random random = hg_random_seeded(3, (uint64_t)k);
+    double p[MOST];
+    for (int32_t i = 0; i < k; i++) {
+        p[i] = exp(8 * hg_random_unit(&random));
+    }
+    hg_normalise(p, k);
+    double raw[MOST * MOST];
+    hg_sigmoid sigmoids[MOST * MOST];
+    for (int32_t i = 0; i < k; i++) {
+        for (int32_t j = i + 1; j < k; j++) {
+            raw[hg_pair_index(k, i, j)] = (log(p[i] / p[j]) - 1) / 2;
+            sigmoids[hg_pair_index(k, i, j)] = (hg_sigmoid){2, 1};
+        }
+    }
+    hg_decider decider = {.behaviour = {.layout = HG_PAIR_MARGINS, .link = HG_LINK_PLATT},
+                          .n_classes = k,
+                          .sigmoids = sigmoids};
+    double found[MOST];
+    ck_assert(hg_decide(ctx, &decider, raw, 0, 1, &(hg_answers){.probabilities = found}));
+    for (int32_t i = 0; i < k; i++) {
+        ck_assert_double_eq_tol(found[i], p[i], 1e-7);
+    }
+}
+END_TEST
+
+static hg_sigmoid calibrate(const double *margins) {
+    hg_problem problem = {.x.rows = 4,
+                          .y = (int32_t[]){0, 0, 1, 1},
+                          .n_classes = 2,
+                          .sample_weights = (double[]){1, 1, 2, 4}};
+    hg_sigmoid sigmoid;
+    ck_assert(hg_platt_fit(ctx, &problem, HG_CLASS_MARGINS, margins, &sigmoid));
+    return sigmoid;
+}
+
+/* With two margins the sigmoid meets Platt's targets: 1 / (2 + 2), and (6 + 1) / (6 + 2). */
+START_TEST(a_sigmoid_meets_its_targets_at_any_scale) {
+    double scale = pow(1e6, _i);
+    hg_sigmoid sigmoid = calibrate((double[]){-scale, -scale, 3 * scale, 3 * scale});
+    ck_assert_double_eq_tol(hg_logistic(sigmoid.offset - scale * sigmoid.slope), 1.0 / 4, 1e-5);
+    ck_assert_double_eq_tol(hg_logistic(sigmoid.offset + 3 * scale * sigmoid.slope), 7.0 / 8, 1e-5);
+}
+END_TEST
+
+START_TEST(a_sigmoid_never_slopes_the_wrong_way) {
+    hg_sigmoid sigmoid = calibrate((double[]){1, 2, -1, -2});
+    ck_assert_double_eq(sigmoid.slope, 0);
+    ck_assert_double_eq_tol(hg_logistic(sigmoid.offset), (2 * 0.25 + 6 * 0.875) / 8, 1e-12);
+}
+END_TEST
+
+/* Of the four pairs of a positive and a negative, three are in order and one is tied. */
+START_TEST(tied_scores_count_half) {
+    hg_outcome outcome = {4,
+                          2,
+                          1,
+                          (int32_t[]){0, 0, 1, 1},
+                          (double[]){1, 1, 1, 1},
+                          {.classes = (int32_t[]){0, 1, 1, 1}, .scores = (double[]){-1, 1, 1, 2}}};
+    double values[HG_N_METRICS];
+    ck_assert(hg_metrics_compute(ctx, &outcome, HG_ALL_METRICS & ~HG_PROBABILITY_METRICS, values));
+    ck_assert_double_eq(values[HG_ROC_AUC], 3.5 / 4);
+    ck_assert_double_eq_tol(values[HG_AVERAGE_PRECISION], (1 + 2.0 / 3) / 2, 1e-15);
+    ck_assert_double_eq(values[HG_F1], 0.8);
+    ck_assert_double_nan(values[HG_LOG_LOSS]);
+}
+END_TEST
+
+START_TEST(splits_keep_classes_even_and_groups_whole) {
+    enum { ROWS = 600, CLASSES = 3, FOLDS = 4, GROUPS = 150 };
+    hg_random random = hg_random_seeded(5, (uint64_t)_i);
+    int32_t y[ROWS];
+    int32_t groups[ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
+        y[row] = (int32_t)hg_min(hg_random_below(&random, 8), CLASSES - 1);
+        groups[row] = (int32_t)hg_random_below(&random, GROUPS);
+    }
+    bool grouped = _i % 2;
+    hg_population rows = {y, grouped ? groups : NULL, ROWS, CLASSES, (uint32_t)_i};
+    const int32_t *folds = hg_folds_deal(ctx, arena, &rows, FOLDS);
+    const int32_t *test = hg_folds_hold_out(ctx, arena, &rows, 0.3);
+    const size_t *by_fold = hg_folds_census(ctx, arena, &rows, folds, FOLDS);
+    const size_t *by_part = hg_folds_census(ctx, arena, &rows, test, 2);
+    double slack = grouped ? 6 : 1;
+    for (size_t label = 0; label < CLASSES; label++) {
+        double total = (double)by_fold[(size_t)FOLDS * CLASSES + label];
+        ck_assert_double_eq_tol(by_part[CLASSES + label], 0.3 * total, slack);
+        for (size_t fold = 0; fold < FOLDS; fold++) {
+            ck_assert_double_eq_tol(by_fold[fold * CLASSES + label], total / FOLDS, slack);
+        }
+    }
+    size_t parted = 0;
+    for (size_t a = 0; grouped && a < ROWS; a++) {
+        for (size_t b = 0; b < a; b++) {
+            parted += groups[a] == groups[b] && (folds[a] != folds[b] || test[a] != test[b]);
+        }
+    }
+    ck_assert_uint_eq(parted, 0);
+}
+END_TEST
+
+SUITE(select) {
+    tcase_add_loop_test(tests, coupling_recovers_consistent_probabilities, 3, 13);
+    tcase_add_loop_test(tests, a_sigmoid_meets_its_targets_at_any_scale, -1, 2);
+    tcase_add_test(tests, a_sigmoid_never_slopes_the_wrong_way);
+    tcase_add_test(tests, tied_scores_count_half);
+    tcase_add_loop_test(tests, splits_keep_classes_even_and_groups_whole, 0, 10);
+}
