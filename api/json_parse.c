@@ -2,6 +2,7 @@
  * keys and 1e999, cuts strings at \u0000, and forgets the digits of large integers. */
 #include "api/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -122,8 +123,14 @@ const cJSON *hg_json_parse(const hg_ctx *ctx, hg_arena *arena, const char *text,
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     const char *stop = text;
     pthread_mutex_lock(&lock);
+    errno = 0;
     cJSON *json = cJSON_ParseWithLengthOpts(text, length, &stop, false);
+    bool starved = !json && errno == ENOMEM;
     pthread_mutex_unlock(&lock);
+    if (starved) {
+        hg_fail(ctx, HG_E_OUT_OF_MEMORY, "The system refused memory to read %s. Try again.", what);
+        return NULL;
+    }
     if (json && !hg_arena_defer(ctx, arena, hg_json_release, json)) {
         return NULL;
     }
