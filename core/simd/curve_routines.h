@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-/* 2^f for |f| <= 1/2, highest power first: a minimax fit within 1e-7, and Taylor's series. */
-static const double EXP2_SINGLE[] = {0.00132647273, 0.00967151299, 0.0555073358,
-                                     0.240222424,   0.693147004,   1};
+/* 2^f for |f| <= 1/2, highest power first: a minimax fit within 3e-9, and Taylor's series. */
+static const double EXP2_SINGLE[] = {
+    0.000153264729, 0.00133908074, 0.00961850584, 0.0555035993, 0.240226477, 0.693147182, 1};
 static const double EXP2_DOUBLE[] = {2.5678435993488206e-11,
                                      4.4455382718708116e-10,
                                      7.054911620801123e-09,

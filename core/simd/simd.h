@@ -14,6 +14,7 @@ enum {
     HG_LANES = 16,       /* every width below is a multiple of this */
     HG_PANEL_BYTES = 64, /* a panel holds this much of feature 0, then of feature 1, and so on */
     HG_ROW_GROUP = 24,   /* a number of rows that every routine takes with nothing left over */
+    HG_SUM_LENGTH = 128, /* features are summed this many at a time, which rounds less */
     HG_MAX_BLOCK = 1024, /* the most variables in an hg_smo_block */
 };
 
@@ -44,8 +45,8 @@ typedef struct {
     /* v = exp(rate * (v - row_terms[row] - column_terms[column])), which must not be far above 1.
      * The terms may both be NULL. What is vanishingly small or not a number becomes 0. */
     void (*exp)(hg_tile tile, double rate, const double *row_terms, const void *column_terms);
-    /* sums[column] += the sum of weights[row] * v. Floats are summed as such only within an
-     * HG_ROW_GROUP. */
+    /* sums[column] += the sum of weights[row] * v. Rows may be passed an HG_ROW_GROUP at a time
+     * with the same result. */
     void (*combine)(hg_tile tile, const double *weights, double *sums);
 } hg_tile_routines;
 

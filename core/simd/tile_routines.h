@@ -45,32 +45,46 @@ INLINE void pack(hg_precision precision, const void *const *rows, size_t depth, 
 
 typedef enum { PRODUCTS, SQUARED_DIFFERENCES } comparison;
 
-/* `height` rows, at most TILE_ROWS, against every panel. */
-INLINE void compare_rows(hg_precision precision, comparison kind, size_t height,
-                         const void *const *rows, const char *panel, size_t depth, void *const *out,
-                         size_t width) {
-    for (size_t at = 0; at < width * hg_value_size(precision); at += HG_PANEL_BYTES) {
-        floats sums[TILE_ROWS][PANEL_VECTORS];
-        UNROLLED for (size_t i = 0; i < height * PANEL_VECTORS; i++) {
-            sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = (floats){0};
+/* `height` rows, at most TILE_ROWS, against one panel, over the features from `first` to `end`. */
+INLINE void compare_tile(hg_precision precision, comparison kind, size_t height,
+                         const void *const *rows, const char *panel, size_t first, size_t end,
+                         void *const *out, size_t offset) {
+    floats sums[TILE_ROWS][PANEL_VECTORS];
+    UNROLLED for (size_t r = 0; r < height; r++) {
+        UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
+            sums[r][v] = (floats){0};
         }
-        for (size_t k = 0; k < depth; k++, panel += HG_PANEL_BYTES) {
-            UNROLLED for (size_t r = 0; r < height; r++) {
-                floats x = broadcast(precision, rows[r], k);
-                UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-                    floats y = load(panel + v * VECTOR_BYTES);
-                    floats difference = subtract(precision, x, y);
-                    sums[r][v] = kind == PRODUCTS
-                                     ? multiply_add(precision, x, y, sums[r][v])
-                                     : multiply_add(precision, difference, difference, sums[r][v]);
-                }
-            }
-        }
+    }
+    for (size_t k = first; k < end; k++) {
         UNROLLED for (size_t r = 0; r < height; r++) {
-            char *to = (char *)out[r] + at;
+            floats x = broadcast(precision, rows[r], k);
             UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-                store(to + v * VECTOR_BYTES, sums[r][v]);
+                floats y = load(panel + k * HG_PANEL_BYTES + v * VECTOR_BYTES);
+                floats difference = subtract(precision, x, y);
+                sums[r][v] = kind == PRODUCTS
+                                 ? multiply_add(precision, x, y, sums[r][v])
+                                 : multiply_add(precision, difference, difference, sums[r][v]);
             }
+        }
+    }
+    UNROLLED for (size_t r = 0; r < height; r++) {
+        char *to = (char *)out[r] + offset;
+        UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++, to += VECTOR_BYTES) {
+            store(to, first == 0 ? sums[r][v] : add(precision, load(to), sums[r][v]));
+        }
+    }
+}
+
+INLINE void compare_rows(hg_precision precision, comparison kind, size_t height,
+                         const void *const *rows, const char *panels, size_t depth,
+                         void *const *out, size_t width) {
+    for (size_t at = 0; at < width * hg_value_size(precision); at += HG_PANEL_BYTES) {
+        const char *panel = panels + at * depth;
+        size_t end = depth < HG_SUM_LENGTH ? depth : HG_SUM_LENGTH;
+        compare_tile(precision, kind, height, rows, panel, 0, end, out, at);
+        for (size_t first = HG_SUM_LENGTH; first < depth; first = end) {
+            end = depth - first < HG_SUM_LENGTH ? depth : first + HG_SUM_LENGTH;
+            compare_tile(precision, kind, height, rows, panel, first, end, out, at);
         }
     }
 }
@@ -88,9 +102,10 @@ INLINE void compare(hg_precision precision, comparison kind, const void *const *
     }
 }
 
-enum { COMBINE_VECTORS = 8 };
+/* Rounding grows with the length of a sum, so only a few floats are summed before widening. */
+enum { COMBINE_VECTORS = 8, FLOAT_TERMS = 6 };
 
-/* One run of `vectors` vectors, from column `first`, of at most HG_ROW_GROUP rows. */
+/* One run of `vectors` vectors, from column `first`, of `count` rows. */
 INLINE void combine_run(hg_precision precision, size_t vectors, void *const *rows, size_t count,
                         const void *weights, size_t first, double *sums) {
     floats partial[COMBINE_VECTORS];
@@ -114,9 +129,10 @@ INLINE void combine_run(hg_precision precision, size_t vectors, void *const *row
 
 INLINE void combine(hg_precision precision, hg_tile tile, const double *weights, double *sums) {
     size_t lanes = VECTOR_BYTES / hg_value_size(precision);
-    for (size_t r = 0; r < tile.count; r += HG_ROW_GROUP) {
-        size_t count = tile.count - r < HG_ROW_GROUP ? tile.count - r : HG_ROW_GROUP;
-        float narrowed[HG_ROW_GROUP];
+    size_t terms = precision == HG_SINGLE ? FLOAT_TERMS : HG_ROW_GROUP;
+    for (size_t r = 0; r < tile.count; r += terms) {
+        size_t count = tile.count - r < terms ? tile.count - r : terms;
+        float narrowed[FLOAT_TERMS];
         for (size_t i = 0; precision == HG_SINGLE && i < count; i++) {
             narrowed[i] = (float)weights[r + i];
         }

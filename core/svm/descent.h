@@ -1,8 +1,8 @@
 /* The solver's main loop. Only smo.c calls it. */
 #pragma once
 
+#include "core/svm/level.h"
 #include "core/svm/smo.h"
-#include "core/svm/working_set.h"
 
 typedef enum {
     HG_SOLVED,
@@ -22,7 +22,7 @@ typedef struct {
 
 hg_outcome hg_descend(const hg_ctx *ctx, hg_descent *descent);
 
-/* The largest working set for a problem of `count` variables, or for any smaller one. */
-size_t hg_working_set_capacity(size_t count);
-/* All zeros, and so unable to move. */
-bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out);
+/* Gives new values to `count` of a matrix's variables (NULL: the first), keeps every slope true and
+ * adds to `drift`. Returns how many values changed. */
+size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables *variables,
+                 const uint32_t *members, const double *values, size_t count, double *drift);

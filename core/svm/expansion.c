@@ -15,9 +15,6 @@ enum {
     SHARED_CYCLES = 1 << 18,   /* work that is worth waking other threads for */
 };
 
-/* The most that single precision may move a score. */
-static const double SCORE_ERROR = 1e-4;
-
 /* The terms of one function that fall in one block. */
 typedef struct {
     uint32_t function;
@@ -74,7 +71,7 @@ static bool single_will_do(const hg_evaluator *evaluator) {
                 terms.values[t] * evaluator->space.rounding[HG_SINGLE][hg_row_column(&terms, t)];
             squares += error * error;
         }
-        if (!(hg_rounding_bound(squares) <= SCORE_ERROR)) {
+        if (!(hg_rounding_bound(squares) <= evaluator->expansion.tolerance)) {
             return false;
         }
     }

@@ -11,6 +11,7 @@ typedef struct {
     const uint32_t *columns; /* with a precomputed kernel, each vector's column in x */
     hg_matrix coefficients; /* dense or sparse: a row for each function, a column for each vector */
     const double *intercepts;
+    double tolerance; /* how far single precision may move a value */
 } hg_expansion;
 
 typedef struct hg_evaluator hg_evaluator;

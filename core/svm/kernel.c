@@ -71,15 +71,18 @@ void hg_kernel_strip(const hg_kernel *kernel, const hg_strip *strip, const hg_po
     }
 }
 
-/* In units of the last place: exp() has its own error, and passes on that of its argument. */
+/* In units of the last place. exp() has its own error, and passes on that of its argument, which
+ * grows with the root of the length of each sum and with the size of what was rounded. */
 static double rbf_rounding(const hg_kernel *kernel, const hg_points *points, size_t row) {
-    double reach = points->norms ? rbf_gamma(kernel, points) * points->norms[row] : 0;
     const hg_matrix *x = &points->matrix;
-    double terms = sqrt((double)(hg_is_sparse(x) ? hg_matrix_row(x, row).count : x->cols));
+    double terms = (double)(hg_is_sparse(x) ? hg_matrix_row(x, row).count : x->cols) + 1;
+    double sums = hg_is_sparse(x) ? 1 : ceil(terms / HG_SUM_LENGTH);
+    double summing = sqrt(terms) / sums + sqrt(sums - 1);
+    double reach = points->norms ? rbf_gamma(kernel, points) * points->norms[row] : 0;
     if (may_expand(kernel, points, row)) {
-        return 1 + reach * (0.5 + terms / 8);
+        return 1 + reach * (0.5 + summing / 4);
     }
-    return 1 + terms / 16 + (points->precision == HG_SINGLE ? sqrt(reach) / 2 : 0);
+    return 1 + summing / 8 + (points->precision == HG_SINGLE ? sqrt(reach) : 0);
 }
 
 double hg_kernel_rounding(const hg_kernel *kernel, const hg_points *points, size_t row) {

@@ -16,8 +16,9 @@ static const hg_points *points_of(const hg_kernel_matrix *matrix) {
 /* The rows of a dense linear kernel sum to one row, that of the sum of their points. */
 static bool collapses(const hg_kernel_matrix *matrix) {
     const hg_matrix *x = &points_of(matrix)->matrix;
+    size_t count = matrix->panels.count;
     return matrix->space->kernel.kind == HG_LINEAR && !hg_is_sparse(x) &&
-           x->cols < matrix->panels.count / 8;
+           x->cols < count / (count <= SHORT_ROW ? 32 : 8);
 }
 
 static double value_cycles(const hg_kernel_matrix *matrix) {

@@ -40,6 +40,12 @@ typedef struct {
     } rows[HG_MAX_BLOCK];
 } hg_kernel_block;
 
+static inline double hg_kernel_block_at(const hg_kernel_block *block, size_t i, size_t j) {
+    const void *row = block->rows[i].values;
+    size_t at = block->rows[i].whole ? block->members[j] : j;
+    return block->precision == HG_SINGLE ? ((const float *)row)[at] : ((const double *)row)[at];
+}
+
 /* `memory` has room for hg_padded(count) squared doubles. */
 bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
                             size_t count, void *memory, hg_kernel_block *out);

@@ -3,12 +3,16 @@
  * score for nothing. */
 #include "core/svm/machine.h"
 
+#include "core/svm/twins.h"
+
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 /* Products of C and a weight are cut to this, so that sums of values cannot overflow. */
 static const double WIDEST_BOX = 1e150;
 
+/* A share of a value that is only rounding. */
+static const double CRUMB = 1e-13;
 static const double BOUNDED = 0.5;
 
 typedef struct {
@@ -17,11 +21,24 @@ typedef struct {
     hg_smo smo;
 } trainer;
 
-static void set_bounds(trainer *self, double cost) {
+enum { NO_FOLD = -2 };
+
+static double bound_of(const trainer *self, double cost, uint32_t row) {
+    double bound = cost * self->training->problem->weights[row];
+    return bound < WIDEST_BOX ? bound : WIDEST_BOX;
+}
+
+/* Each variable's box is the sum of those of its twins, less any in the fold that is held out. */
+static void set_bounds(trainer *self, double cost, int32_t fold) {
+    const hg_training *training = self->training;
     hg_variables *variables = &self->smo.variables;
     for (size_t i = 0; i < self->smo.count; i++) {
-        double bound = cost * self->training->problem->weights[self->contest->rows[i]];
-        bound = bound < WIDEST_BOX ? bound : WIDEST_BOX;
+        double bound = 0;
+        for (uint32_t row = self->contest->rows[i]; row != HG_NO_TWIN; row = training->twins[row]) {
+            if (fold == NO_FOLD || training->held_out->folds[row] != fold) {
+                bound += bound_of(self, cost, row);
+            }
+        }
         variables->lower[i] = self->smo.target[i] > 0 ? 0 : -bound;
         variables->upper[i] = self->smo.target[i] > 0 ? bound : 0;
     }
@@ -36,14 +53,14 @@ static void raise_cost(trainer *self, double from, double to) {
         n_support += variables->value[i] != 0;
         n_bounded += fabs(variables->value[i]) == variables->upper[i] - variables->lower[i];
     }
-    set_bounds(self, to);
+    set_bounds(self, to, NO_FOLD);
     if (n_bounded <= n_support * BOUNDED || to / from > 1000 || to > 1e50) {
         return;
     }
     hg_smo_scale(&self->smo, to / from);
     for (size_t i = 0; i < self->smo.count; i++) {
         double bound = variables->upper[i] + variables->lower[i];
-        if (fabs(variables->value[i]) > fabs(bound) * (1 - 1e-15)) {
+        if (fabs(variables->value[i]) > fabs(bound) * (1 - CRUMB)) {
             variables->value[i] = bound;
         }
     }
@@ -64,43 +81,74 @@ static double centring_shift(const hg_space *space, const hg_machine *machine) {
     return shift;
 }
 
-static bool keep(const hg_ctx *ctx, const trainer *self, hg_smo_result result, hg_machine *out) {
-    const double *values = self->smo.variables.value;
-    size_t count = 0;
+typedef struct {
+    int32_t class;
+    uint32_t row;
+    double coefficient;
+} term;
+
+static int compare_terms(const void *left, const void *right) {
+    const term *a = left;
+    const term *b = right;
+    return a->class != b->class ? a->class - b->class : (a->row > b->row) - (a->row < b->row);
+}
+
+/* Each value fills its twins' boxes one by one, which leaves the fewest support vectors. */
+static const term *list_terms(const hg_ctx *ctx, hg_buffer *terms, const trainer *self,
+                              double cost) {
+    bool in_order = true;
     for (size_t i = 0; i < self->smo.count; i++) {
-        count += values[i] != 0;
+        double value = self->smo.variables.value[i];
+        double left = fabs(value);
+        for (uint32_t row = self->contest->rows[i]; left > fabs(value) * CRUMB && row != HG_NO_TWIN;
+             row = self->training->twins[row]) {
+            double bound = bound_of(self, cost, row);
+            double taken = left + fabs(value) * CRUMB < bound ? left : bound;
+            term next = {self->training->problem->y[row], row, copysign(taken, value)};
+            hg_buffer_append(ctx, terms, &next, sizeof next);
+            in_order &= row == self->contest->rows[i];
+            left -= taken;
+        }
     }
+    if (!in_order && hg_ok(ctx)) {
+        qsort(terms->data, terms->size / sizeof(term), sizeof(term), compare_terms);
+    }
+    return (const term *)(void *)terms->data;
+}
+
+static bool keep(const hg_ctx *ctx, const trainer *self, double cost, hg_smo_result result,
+                 hg_machine *out) {
+    HG_SCRATCH_BUFFER(buffer);
+    const term *terms = list_terms(ctx, &buffer, self, cost);
+    size_t count = buffer.size / sizeof *terms;
     uint32_t *rows = HG_NEW_RAW(ctx, self->training->arena, uint32_t, count);
     double *coefficients = HG_NEW_RAW(ctx, self->training->arena, double, count);
-    if (!rows || !coefficients) {
+    if (!hg_ok(ctx)) {
         return false;
     }
-    for (size_t i = 0, s = 0; s < count; i++) {
-        rows[s] = self->contest->rows[i];
-        coefficients[s] = values[i];
-        s += values[i] != 0;
+    for (size_t s = 0; s < count; s++) {
+        rows[s] = terms[s].row;
+        coefficients[s] = terms[s].coefficient;
     }
     *out = (hg_machine){count, rows, coefficients, result.intercept, result.converged};
     out->intercept -= centring_shift(&self->training->space, out);
     return hg_kernel_check(ctx, &out->intercept, 1);
 }
 
-static int32_t fold_of(const trainer *self, size_t i) {
-    return self->training->held_out->folds[self->contest->rows[i]];
-}
-
 static void write_scores(const trainer *self, int32_t fold, double intercept) {
-    const hg_problem *problem = self->training->problem;
+    const hg_training *training = self->training;
     const hg_contest *contest = self->contest;
     bool paired = contest->negative >= 0;
-    size_t width = (size_t)problem->n_classes - paired;
+    size_t width = (size_t)training->problem->n_classes - paired;
     for (size_t i = 0; i < self->smo.count; i++) {
-        if (fold_of(self, i) == fold) {
-            int32_t own = problem->y[contest->rows[i]];
-            int32_t other = contest->positive + contest->negative - own;
-            int32_t column = paired ? other - (other > own) : contest->positive;
-            self->training->held_out->scores[contest->rows[i] * width + (size_t)column] =
-                self->smo.target[i] - self->smo.variables.slope[i] + intercept;
+        for (uint32_t row = contest->rows[i]; row != HG_NO_TWIN; row = training->twins[row]) {
+            if (training->held_out->folds[row] == fold) {
+                int32_t own = training->problem->y[row];
+                int32_t other = contest->positive + contest->negative - own;
+                int32_t column = paired ? other - (other > own) : contest->positive;
+                training->held_out->scores[row * width + (size_t)column] =
+                    self->smo.target[i] - self->smo.variables.slope[i] + intercept;
+            }
         }
     }
 }
@@ -122,14 +170,14 @@ static void rebalance(const trainer *self, double *values, double excess) {
 
 static bool solve_fold(const hg_ctx *ctx, trainer *self, int32_t fold, double *values) {
     hg_variables *variables = &self->smo.variables;
-    set_bounds(self, self->training->costs[0]);
+    set_bounds(self, self->training->costs[0], fold);
     double excess = 0;
     for (size_t i = 0; i < self->smo.count; i++) {
-        values[i] = variables->value[i];
-        if (fold_of(self, i) == fold) {
-            excess -= values[i];
-            values[i] = variables->lower[i] = variables->upper[i] = 0;
-        }
+        double value = variables->value[i];
+        values[i] = value > variables->upper[i]   ? variables->upper[i]
+                    : value < variables->lower[i] ? variables->lower[i]
+                                                  : value;
+        excess += values[i] - value;
     }
     rebalance(self, values, excess);
     hg_smo_result result;
@@ -176,12 +224,12 @@ bool hg_machine_train(const hg_ctx *ctx, const hg_training *training, const hg_c
     hg_smo_result result = {0};
     for (size_t c = 0; c < training->n_costs; c++) {
         if (c == 0) {
-            set_bounds(&self, training->costs[0]);
+            set_bounds(&self, training->costs[0], NO_FOLD);
         } else {
             raise_cost(&self, training->costs[c - 1], training->costs[c]);
         }
         if (!hg_smo_solve(&part, &self.smo, training->limits, &result) ||
-            !keep(ctx, &self, result, out + c * stride)) {
+            !keep(ctx, &self, training->costs[c], result, out + c * stride)) {
             return false;
         }
     }

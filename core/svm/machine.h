@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const hg_problem *problem;
     hg_space space;
+    const uint32_t *twins; /* from hg_find_twins() */
     hg_smo_limits limits;
     const double *costs; /* values of C, rising */
     size_t n_costs;
@@ -25,7 +26,7 @@ typedef struct {
 
 /* One machine's part of the problem. */
 typedef struct {
-    const uint32_t *rows; /* by class and then rising */
+    const uint32_t *rows; /* by class and then rising; of twins, only the last */
     size_t count;
     int32_t positive;
     int32_t negative; /* -1 for all other classes */

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/select/buckets.h"
+#include "core/svm/twins.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,7 +13,7 @@ typedef struct {
     hg_training training;
     hg_layout layout;
     size_t n_machines;
-    hg_buckets classes;
+    hg_buckets classes;      /* a further one holds the rows that a later twin stands for */
     size_t largest;          /* the most rows in one machine */
     size_t cache_bytes;      /* for each worker */
     hg_smo_memory *memories; /* each opened when its worker first needs it */
@@ -31,7 +32,7 @@ static size_t class_size(const tournament *all, int32_t class) {
 static bool draw_contest(const hg_ctx *ctx, hg_arena *arena, const tournament *all, size_t index,
                          hg_contest *out) {
     const hg_problem *problem = all->training.problem;
-    *out = (hg_contest){all->classes.rows, problem->x.rows, 1, 0};
+    *out = (hg_contest){all->classes.rows, all->classes.starts[problem->n_classes], 1, 0};
     if (problem->n_classes == 2) {
         return true;
     }
@@ -70,10 +71,27 @@ static void train_one(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     }
 }
 
+static bool sort_rows(const hg_ctx *ctx, tournament *all) {
+    const hg_problem *problem = all->training.problem;
+    const uint32_t *twins = hg_find_twins(ctx, all->scratch, &problem->x, problem->y);
+    int32_t *keys = hg_memdup(ctx, all->scratch, problem->y, problem->x.rows, sizeof *keys);
+    if (!twins || !keys) {
+        return false;
+    }
+    for (size_t i = 0; i < problem->x.rows; i++) {
+        if (twins[i] != HG_NO_TWIN) {
+            keys[twins[i]] = problem->n_classes;
+        }
+    }
+    all->training.twins = twins;
+    return hg_buckets_fill(ctx, all->scratch, keys, problem->x.rows, problem->n_classes + 1,
+                           &all->classes);
+}
+
 static size_t largest_contest(const tournament *all) {
     const hg_problem *problem = all->training.problem;
     if (all->layout == HG_CLASS_MARGINS) {
-        return problem->x.rows;
+        return all->classes.starts[problem->n_classes];
     }
     size_t first = 0;
     size_t second = 0;
@@ -142,8 +160,7 @@ const hg_machine *hg_svc_train(const hg_ctx *ctx, hg_arena *arena, const hg_prob
     all.n_machines = hg_raw_width(all.layout, problem->n_classes);
     all.machines = HG_NEW(ctx, arena, hg_machine, all.n_machines * request->n_costs);
     if (!open_space(ctx, &scratch, problem, request->params, &all.training.space) ||
-        !hg_buckets_fill(ctx, &scratch, problem->y, problem->x.rows, problem->n_classes,
-                         &all.classes)) {
+        !sort_rows(ctx, &all)) {
         return NULL;
     }
     all.largest = largest_contest(&all);

@@ -40,26 +40,8 @@ bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, cons
 }
 
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values) {
-    HG_SCRATCH(scratch);
-    uint32_t *moved = HG_NEW_RAW(ctx, &scratch, uint32_t, smo->count);
-    double *changes = HG_NEW_RAW(ctx, &scratch, double, smo->count);
-    if (!moved || !changes) {
-        return false;
-    }
-    const double *rounding = smo->matrix.space->rounding[smo->matrix.precision];
-    size_t count = 0;
-    for (size_t i = 0; i < smo->count; i++) {
-        double change = values[i] - smo->variables.value[i];
-        if (change != 0) {
-            double error = change * rounding[smo->matrix.panels.rows[i]];
-            smo->drift += error * error;
-            smo->variables.value[i] = values[i];
-            moved[count] = (uint32_t)i;
-            changes[count++] = change;
-        }
-    }
-    return hg_kernel_matrix_subtract(ctx, &smo->matrix, moved, changes, count,
-                                     smo->variables.slope);
+    hg_assign(ctx, &smo->matrix, &smo->variables, NULL, values, smo->count, &smo->drift);
+    return hg_ok(ctx);
 }
 
 void hg_smo_scale(hg_smo *smo, double factor) {

@@ -48,5 +48,5 @@ bool hg_space_open(const hg_ctx *ctx, hg_arena *arena, hg_kernel kernel, const h
 }
 
 double hg_rounding_bound(double squares) {
-    return 2 * sqrt(squares);
+    return 6 * sqrt(squares);
 }

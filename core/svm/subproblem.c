@@ -35,10 +35,7 @@ static void open_curvatures(curvatures *table, const hg_subproblem *problem) {
     table->filled = 0;
     double largest = 0;
     for (size_t i = 0; i < kernel->count; i++) {
-        const void *row = kernel->rows[i].values;
-        size_t at = kernel->rows[i].whole ? kernel->members[i] : i;
-        double own =
-            kernel->precision == HG_SINGLE ? ((const float *)row)[at] : ((const double *)row)[at];
+        double own = hg_kernel_block_at(kernel, i, i);
         table->diagonal[i] = own;
         table->single_diagonal[i] = (float)own;
         table->rows[i] = NULL;

@@ -4,6 +4,8 @@
 #include "core/svm/expansion.h"
 #include "core/svm/multiclass.h"
 
+#include <math.h>
+
 static const char VECTORS[] = "model.support_vectors";
 static const char ROWS[] = "model.support_rows";
 static const char CLASS_COUNTS[] = "model.class_counts";
@@ -148,6 +150,8 @@ bool hg_svc_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, 
     }
     state->expansion.kernel = hg_kernel_of(fitted->params);
     state->expansion.n_features = fitted->n_features;
+    /* The solver has settled the scores only to within tol. */
+    state->expansion.tolerance = fmin(hg_param_number(fitted->params, "tol"), 1e-3) / 2;
     if (!open_tensors(ctx, tensors, fitted, state)) {
         return false;
     }

@@ -10,9 +10,51 @@
 
 enum { LEVELS = 256 };
 
-void hg_survey_take(const hg_simd *simd, const hg_variables *variables, size_t newcomers,
+static const double CAP1 = 256;
+static const double CAP2 = 512;
+static const double NEWMIN = 32;
+static const double NEWF = 0.7;
+static const double NEWMAX = 0.5;
+static const double GROUPS = 2;
+
+size_t hg_working_set_capacity(size_t count) {
+    return count <= 4096 ? CAP1 : CAP2;
+}
+
+void hg_working_set_begin(hg_working_set *set, const hg_variables *variables) {
+    size_t capacity = hg_working_set_capacity(variables->count);
+    set->count = 0;
+    for (size_t i = 0; i < variables->count && set->count < capacity; i++) {
+        if (hg_is_free(variables, i)) {
+            set->members[set->count++] = (uint32_t)i;
+        }
+    }
+}
+
+size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variables) {
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        count += hg_is_free(variables, set->members[i]);
+    }
+    return count;
+}
+
+/* Each newcomer that moves costs a kernel row, and one picked on old slopes often moves back. So
+ * the set starts small, and grows as its members turn out to be support vectors. */
+static size_t newcomers_for(const hg_working_set *set, const hg_variables *variables) {
+    size_t support = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        support += variables->value[set->members[i]] != 0;
+    }
+    return hg_min(hg_max(NEWMIN, support * NEWF),
+                  hg_working_set_capacity(variables->count) * NEWMAX);
+}
+
+void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
                     hg_survey *out) {
-    out->groups = hg_min(hg_min(hg_padded(2 * newcomers), HG_MAX_BLOCK), variables->count);
+    out->newcomers = newcomers_for(set, variables);
+    out->groups =
+        hg_min(hg_min(hg_padded(GROUPS * out->newcomers), HG_MAX_BLOCK), variables->count);
     simd->find_extremes(variables, &(hg_extremes){out->groups, out->tops, out->bottoms, out->top_at,
                                                   out->bottom_at});
     double top = -INFINITY;
@@ -52,8 +94,16 @@ static void admit(hg_working_set *set, const double *slopes, const int64_t *at, 
     }
 }
 
-void hg_working_set_renew(hg_working_set *set, const hg_variables *variables,
-                          const hg_survey *survey, size_t newcomers, size_t capacity, bool *marks) {
+void hg_working_set_renew(hg_working_set *set, const hg_variables *variables, size_t count,
+                          const hg_survey *survey, bool *marks) {
+    if (count <= HG_SMALL_PROBLEM) {
+        for (set->count = 0; set->count < count; set->count++) {
+            set->members[set->count] = (uint32_t)set->count;
+        }
+        return;
+    }
+    size_t newcomers = survey->newcomers;
+    size_t capacity = hg_working_set_capacity(count);
     uint32_t kept[HG_MAX_BLOCK];
     size_t n_kept = 0;
     for (size_t i = 0; i < set->count && n_kept + newcomers < capacity; i++) {

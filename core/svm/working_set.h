@@ -3,6 +3,9 @@
 
 #include "core/simd/simd.h"
 
+/* A problem with no more variables than this is its own working set. */
+enum { HG_SMALL_PROBLEM = 128 };
+
 typedef struct {
     size_t count;
     uint32_t members[HG_MAX_BLOCK]; /* the newest first */
@@ -10,8 +13,9 @@ typedef struct {
 
 /* The variables that most violate the optimality conditions, in each direction. */
 typedef struct {
-    double top;    /* the greatest slope of a variable that can rise */
-    double bottom; /* the least of one that can fall */
+    double top;       /* the greatest slope of a variable that can rise */
+    double bottom;    /* the least of one that can fall */
+    size_t newcomers; /* how many should join the working set */
     size_t groups;
     double tops[HG_MAX_BLOCK];
     double bottoms[HG_MAX_BLOCK];
@@ -20,13 +24,19 @@ typedef struct {
 } hg_survey;
 
 static inline bool hg_is_free(const hg_variables *variables, size_t i) {
-    return variables->value[i] > variables->lower[i] && variables->value[i] < variables->upper[i];
+    return (variables->value[i] > variables->lower[i]) &
+           (variables->value[i] < variables->upper[i]);
 }
 
-/* Looks at every variable, so as to offer `newcomers` of them. */
-void hg_survey_take(const hg_simd *simd, const hg_variables *variables, size_t newcomers,
+/* The largest set for `count` variables, or for any fewer. */
+size_t hg_working_set_capacity(size_t count);
+/* Starts with the variables that a warm start has left free. */
+void hg_working_set_begin(hg_working_set *set, const hg_variables *variables);
+size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variables);
+
+void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
                     hg_survey *out);
-/* Puts up to `newcomers` violators in the set, and after them as many of its former members that
- * are free as `capacity` allows. `marks` has a zero for each variable, before and after. */
-void hg_working_set_renew(hg_working_set *set, const hg_variables *variables,
-                          const hg_survey *survey, size_t newcomers, size_t capacity, bool *marks);
+/* Puts the survey's violators in the set, and after them as many of its former members that are
+ * free as will fit. `marks` has a zero for each of the `count` variables, before and after. */
+void hg_working_set_renew(hg_working_set *set, const hg_variables *variables, size_t count,
+                          const hg_survey *survey, bool *marks);

@@ -1,0 +1,138 @@
+#include "core/svm/level.h"
+
+/* Choices assume this much cache, so that they never depend on how much there really is. */
+enum { NOMINAL_CACHE = 64 << 20 };
+
+/* Shrinking must leave at most this share to pay for the copying. */
+static const double ACTIVE_SHARE = 0.6;
+
+bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out) {
+    size_t padded = hg_padded(count);
+    double *all = HG_NEW(ctx, arena, double, 4 * padded);
+    if (all) {
+        *out = (hg_variables){padded, all, all + padded, all + 2 * padded, all + 3 * padded};
+    }
+    return all != NULL;
+}
+
+hg_level *hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
+                        hg_kernel_matrix *matrix) {
+    hg_level *level = HG_NEW_RAW(ctx, arena, hg_level, 1);
+    bool *marks = HG_NEW(ctx, arena, bool, variables->count);
+    if (!level || !marks) {
+        return NULL;
+    }
+    level->count = matrix->panels.count;
+    level->variables = *variables;
+    level->matrix = matrix;
+    level->marks = marks;
+    level->origins = NULL;
+    hg_working_set_begin(&level->set, variables);
+    return level;
+}
+
+/* Whether a variable is free, or could be one of a violating pair. */
+static bool is_active(const hg_level *level, size_t i) {
+    const hg_variables *v = &level->variables;
+    return ((v->value[i] < v->upper[i]) & (v->slope[i] >= level->survey.bottom)) |
+           ((v->value[i] > v->lower[i]) & (v->slope[i] <= level->survey.top));
+}
+
+/* While the rows in use are cached, long rows cost little, and shrinking would lose them. */
+static bool stays_cached(const hg_level *level, size_t rows) {
+    return level->matrix->caches &&
+           rows <= NOMINAL_CACHE / (level->count * hg_value_size(level->matrix->precision));
+}
+
+bool hg_level_should_shrink(const hg_level *level, size_t *n_free) {
+    if (level->count <= HG_SMALL_PROBLEM || stays_cached(level, level->count)) {
+        return false;
+    }
+    size_t n_active = 0;
+    size_t free_count = 0;
+    for (size_t i = 0; i < level->count; i++) {
+        n_active += is_active(level, i);
+        free_count += hg_is_free(&level->variables, i);
+    }
+    *n_free = free_count;
+    return (double)n_active <= ACTIVE_SHARE * (double)level->count &&
+           !stays_cached(level, free_count);
+}
+
+/* Opens the matrix of the active variables, or of the others. Returns their indices. */
+static const uint32_t *open_part(const hg_ctx *ctx, hg_arena *arena, const hg_level *level,
+                                 bool active, hg_cache_memory memory, hg_kernel_matrix *out) {
+    const hg_kernel_matrix *whole = level->matrix;
+    uint32_t *origins = HG_NEW_RAW(ctx, arena, uint32_t, level->count);
+    if (!origins) {
+        return NULL;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < level->count; i++) {
+        origins[count] = (uint32_t)i;
+        count += is_active(level, i) == active;
+    }
+    const uint32_t *rows = hg_gather(ctx, arena, whole->panels.rows, sizeof *rows, origins, count);
+    return rows && hg_kernel_matrix_open(ctx, arena, whole->space, whole->precision, rows, count,
+                                         memory, out)
+               ? origins
+               : NULL;
+}
+
+hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
+                          hg_cache_memory memory) {
+    hg_row_cache_clear(&level->matrix->cache);
+    hg_kernel_matrix *matrix = HG_NEW(ctx, arena, hg_kernel_matrix, 1);
+    const uint32_t *origins = matrix ? open_part(ctx, arena, level, true, memory, matrix) : NULL;
+    hg_variables active;
+    if (!origins || !hg_variables_open(ctx, arena, matrix->panels.count, &active)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < matrix->panels.count; i++) {
+        active.value[i] = level->variables.value[origins[i]];
+        active.slope[i] = level->variables.slope[origins[i]];
+        active.lower[i] = level->variables.lower[origins[i]];
+        active.upper[i] = level->variables.upper[origins[i]];
+    }
+    hg_level *below = hg_level_open(ctx, arena, &active, matrix);
+    if (below) {
+        below->origins = origins;
+    }
+    return below;
+}
+
+static bool update_the_rest(const hg_ctx *ctx, hg_level *level, const hg_level *below) {
+    HG_SCRATCH(scratch);
+    uint32_t *moved = HG_NEW_RAW(ctx, &scratch, uint32_t, below->count);
+    double *changes = HG_NEW_RAW(ctx, &scratch, double, below->count);
+    double *sums = HG_NEW(ctx, &scratch, double, hg_padded(level->count - below->count));
+    hg_kernel_matrix rest;
+    const uint32_t *origins = open_part(ctx, &scratch, level, false, (hg_cache_memory){0}, &rest);
+    if (!origins || !hg_ok(ctx)) {
+        return false;
+    }
+    size_t n_moved = 0;
+    for (size_t i = 0; i < below->count; i++) {
+        moved[n_moved] = below->matrix->panels.rows[i];
+        changes[n_moved] = below->variables.value[i] - level->variables.value[below->origins[i]];
+        n_moved += changes[n_moved] != 0;
+    }
+    if (!hg_kernel_matrix_subtract_others(ctx, &rest, moved, changes, n_moved, sums)) {
+        return false;
+    }
+    for (size_t i = 0; i < rest.panels.count; i++) {
+        level->variables.slope[origins[i]] += sums[i];
+    }
+    return true;
+}
+
+bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool catch_up) {
+    if (catch_up && !update_the_rest(ctx, level, below)) {
+        return false;
+    }
+    for (size_t i = 0; i < below->count; i++) {
+        level->variables.value[below->origins[i]] = below->variables.value[i];
+        level->variables.slope[below->origins[i]] = below->variables.slope[i];
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+/* The variables that the solver is looking at: all of them at the top level, and those that
+ * shrinking has left active at each level below. */
+#pragma once
+
+#include "core/svm/kernel_matrix.h"
+#include "core/svm/working_set.h"
+
+typedef struct hg_level {
+    size_t count;
+    hg_variables variables;
+    hg_kernel_matrix *matrix;
+    hg_working_set set;
+    hg_survey survey;
+    bool *marks;             /* scratch for the working set */
+    const uint32_t *origins; /* below the top: each variable's index in the level above */
+} hg_level;
+
+/* All zeros, and so unable to move. */
+bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out);
+hg_level *hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
+                        hg_kernel_matrix *matrix);
+
+static inline double hg_level_gap(const hg_level *level) {
+    return level->survey.top - level->survey.bottom;
+}
+
+/* These go by the level's last survey, which must not be retaken until the merge. */
+bool hg_level_should_shrink(const hg_level *level, size_t *n_free);
+/* The new level takes over the memory of the cache. */
+hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
+                          hg_cache_memory memory);
+/* Takes back the variables of the level below, and lets the other slopes catch up with them. */
+bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool catch_up);
