@@ -1,0 +1,236 @@
+/* Both tables are held to plain arithmetic, and so to each other. */
+#include "core/base/random.h"
+#include "core/simd/panels.h"
+#include "tests/unit/harness.h"
+#include "tests/unit/svm_problems.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { ROWS = 29, COLUMNS = 300, WIDTH = 304 };
+
+/* Test loops count through the tables, and then through the precisions. */
+static const hg_simd *table(int index) {
+    return index % 2 ? hg_simd_best() : &hg_simd_portable;
+}
+
+static hg_precision precision_of(int index) {
+    return index / 2 ? HG_DOUBLE : HG_SINGLE;
+}
+
+static double epsilon(hg_precision precision) {
+    return precision == HG_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+}
+
+static double get(hg_precision precision, const void *values, size_t at) {
+    return precision == HG_SINGLE ? ((const float *)values)[at] : ((const double *)values)[at];
+}
+
+static void put(hg_precision precision, void *values, size_t at, double value) {
+    if (precision == HG_SINGLE) {
+        ((float *)values)[at] = (float)value;
+    } else {
+        ((double *)values)[at] = value;
+    }
+}
+
+static hg_tile random_tile(hg_precision precision, size_t width, double low, double high) {
+    hg_random random = {7};
+    void **rows = HG_NEW(ctx, arena, void *, ROWS);
+    for (size_t i = 0; i < ROWS; i++) {
+        rows[i] = HG_NEW(ctx, arena, double, width);
+        for (size_t j = 0; j < width; j++) {
+            put(precision, rows[i], j, low + (high - low) * hg_random_unit(&random));
+        }
+    }
+    return (hg_tile){rows, ROWS, width};
+}
+
+static void assert_near(double got, long double wanted, double slack) {
+    if (!(fabsl(got - wanted) <= slack)) {
+        ck_abort_msg("got %.17g, wanted %.17Lg within %g", got, wanted, slack);
+    }
+}
+
+/* Compares the first `count` points with the rest, in both ways. */
+static void check_comparisons(const hg_points *points, const hg_matrix *dense, size_t count) {
+    const uint32_t *rows = hg_every_row(ctx, arena, dense->rows);
+    hg_panels panels;
+    ck_assert(hg_panels_pack(ctx, arena, points, rows + count, dense->rows - count, &panels));
+    hg_tile dots = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
+    hg_tile distances = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
+    double slack = 40 * epsilon(points->precision) * (double)dense->cols;
+    for (size_t s = 0; s < panels.n_strips; s++) {
+        hg_strip strip = hg_panels_strip(&panels, s);
+        hg_strip_dots(&strip, points, rows, count, dots.rows);
+        hg_strip_distances(&strip, points, rows, count, distances.rows);
+        for (size_t at = 0; at < count * strip.count; at++) {
+            size_t i = at / strip.count;
+            size_t j = at % strip.count;
+            size_t other = count + strip.first + j;
+            assert_near(get(points->precision, dots.rows[i], j), plain_dot(dense, i, other), slack);
+            assert_near(get(points->precision, distances.rows[i], j),
+                        plain_distance(dense, i, other), slack);
+        }
+    }
+}
+
+START_TEST(dense_rows_are_compared_at_every_height_and_depth) {
+    static const size_t depths[] = {1, 2, 3, 4, 5, 7, 8, 9, 16, 33, 130, 6, 12};
+    for (size_t k = 0; k < HG_COUNT(depths); k++) {
+        size_t height = k + 1 < HG_COUNT(depths) ? k + 1 : ROWS;
+        hg_matrix x = random_problem(k, height + COLUMNS, depths[k], 2).x;
+        hg_points points;
+        ck_assert(hg_points_convert(ctx, arena, &x, precision_of(_i),
+                                    HG_NEW(ctx, arena, double, x.cols), 1, &points));
+        points.simd = table(_i);
+        check_comparisons(&points, &x, height);
+    }
+}
+END_TEST
+
+START_TEST(sparse_rows_are_compared) {
+    hg_matrix dense = thinned(random_problem(3, 2 * HG_MAX_STRIP, 40, 2).x, 0.1);
+    hg_matrix sparse;
+    hg_points points;
+    ck_assert(hg_matrix_to_sparse(ctx, arena, &dense, &sparse));
+    ck_assert(hg_points_view(ctx, arena, &sparse, &points));
+    check_comparisons(&points, &dense, ROWS);
+}
+END_TEST
+
+START_TEST(exp_is_good_to_the_last_places) {
+    hg_precision precision = precision_of(_i);
+    hg_tile before = random_tile(precision, WIDTH, -8, 0);
+    hg_tile after = random_tile(precision, WIDTH, -8, 0);
+    const double *row_terms = random_tile(HG_DOUBLE, ROWS, 0, 1).rows[0];
+    const void *column_terms = random_tile(precision, WIDTH, 0, 1).rows[1];
+    table(_i)->in[precision].exp(after, 1.5, row_terms, column_terms);
+    for (size_t i = 0; i < ROWS; i++) {
+        for (size_t j = 0; j < WIDTH; j++) {
+            long double power = 1.5L * ((long double)get(precision, before.rows[i], j) -
+                                        row_terms[i] - get(precision, column_terms, j));
+            assert_near(get(precision, after.rows[i], j), expl(power),
+                        (double)((3 - 2 * power) * expl(power)) * epsilon(precision));
+        }
+    }
+}
+END_TEST
+
+START_TEST(exp_is_exact_at_its_ends) {
+    hg_precision precision = precision_of(_i);
+    const double distances[] = {0, 1e4, 1e9, 1e30, INFINITY, NAN};
+    hg_tile tile = random_tile(precision, HG_LANES, 0, 0);
+    for (size_t j = 0; j < HG_COUNT(distances); j++) {
+        put(precision, tile.rows[0], j, distances[j]);
+    }
+    table(_i)->in[precision].exp(tile, -1, NULL, NULL);
+    for (size_t j = 0; j < HG_COUNT(distances); j++) {
+        ck_assert_double_eq(get(precision, tile.rows[0], j), j == 0);
+    }
+}
+END_TEST
+
+START_TEST(powers_and_tanh_match_the_c_library) {
+    hg_tile before = random_tile(HG_DOUBLE, HG_LANES, -30, 30);
+    for (unsigned degree = 0; degree <= 7; degree++) {
+        hg_tile powers = random_tile(HG_DOUBLE, HG_LANES, -30, 30);
+        hg_tile tangents = random_tile(HG_DOUBLE, HG_LANES, -30, 30);
+        table(_i)->power(powers, 0.25, 8, degree);
+        table(_i)->tanh(tangents, degree * 0.25, -1);
+        for (size_t i = 0; i < ROWS; i++) {
+            for (size_t j = 0; j < HG_LANES; j++) {
+                double value = get(HG_DOUBLE, before.rows[i], j);
+                double wanted = pow(0.25 * value + 8, degree);
+                assert_near(get(HG_DOUBLE, powers.rows[i], j), wanted, 2e-15 * wanted);
+                assert_near(get(HG_DOUBLE, tangents.rows[i], j), tanh(degree * 0.25 * value - 1),
+                            1e-15);
+            }
+        }
+    }
+}
+END_TEST
+
+START_TEST(rows_are_combined) {
+    hg_precision precision = precision_of(_i);
+    hg_tile tile = random_tile(precision, WIDTH, -1, 1);
+    const double *weights = random_tile(HG_DOUBLE, ROWS, -2, 2).rows[3];
+    double sums[WIDTH];
+    for (size_t j = 0; j < WIDTH; j++) {
+        sums[j] = (double)j / WIDTH;
+    }
+    table(_i)->in[precision].combine(tile, weights, sums);
+    for (size_t j = 0; j < WIDTH; j++) {
+        long double wanted = (double)j / WIDTH;
+        for (size_t i = 0; i < ROWS; i++) {
+            wanted += (long double)weights[i] * get(precision, tile.rows[i], j);
+        }
+        assert_near(sums[j], wanted, ROWS * epsilon(precision));
+    }
+}
+END_TEST
+
+START_TEST(extremes_are_found_in_each_group) {
+    enum { GROUPS = 48 };
+    hg_tile random = random_tile(HG_DOUBLE, WIDTH, -1, 1);
+    hg_variables v = {WIDTH, random.rows[0], random.rows[1], random.rows[2], random.rows[3]};
+    double tops[GROUPS];
+    double bottoms[GROUPS];
+    int64_t top_at[GROUPS];
+    int64_t bottom_at[GROUPS];
+    table(_i)->find_extremes(&v, &(hg_extremes){GROUPS, tops, bottoms, top_at, bottom_at});
+    for (size_t group = 0; group < GROUPS; group++) {
+        double top = -INFINITY;
+        double bottom = INFINITY;
+        for (size_t i = group; i < WIDTH; i += GROUPS) {
+            top = v.value[i] < v.upper[i] ? fmax(top, v.slope[i]) : top;
+            bottom = v.value[i] > v.lower[i] ? fmin(bottom, v.slope[i]) : bottom;
+        }
+        ck_assert(tops[group] == top && (isinf(top) || v.slope[top_at[group]] == top));
+        ck_assert(bottoms[group] == bottom &&
+                  (isinf(bottom) || v.slope[bottom_at[group]] == bottom));
+    }
+}
+END_TEST
+
+START_TEST(the_best_pair_is_picked) {
+    hg_tile random = random_tile(HG_SINGLE, HG_MAX_BLOCK, 0.1, 1);
+    hg_smo_block block = {HG_MAX_BLOCK, random.rows[0], random.rows[1], random.rows[2]};
+    const float *plus = random.rows[3];
+    const float *minus = random.rows[4];
+    double slopes[HG_MAX_BLOCK];
+    double top = -INFINITY;
+    for (size_t t = 0; t < block.count; t++) {
+        block.rise_bar[t] = block.rise_bar[t] < 0.7 ? HG_BARRED : 0;
+        block.fall_bar[t] = block.fall_bar[t] < 0.7 ? HG_BARRED : 0;
+        slopes[t] = block.slope[t] + 0.5 * (plus[t] - minus[t]);
+        top = block.rise_bar[t] == 0 ? fmax(top, slopes[t]) : top;
+    }
+    size_t i = table(_i)->step_and_pick(&block, 0.5F, plus, minus);
+    ck_assert(block.rise_bar[i] == 0 && slopes[i] > top * 0.999);
+
+    double widest = 0;
+    double best = 0;
+    for (size_t t = 0; t < block.count; t++) {
+        assert_near(block.slope[t], slopes[t], 1e-6);
+        double drop = block.fall_bar[t] == 0 ? fmax(top - slopes[t], 0) : 0;
+        widest = fmax(widest, drop);
+        best = fmax(best, drop * drop / plus[t]);
+    }
+    float gap;
+    size_t j = table(_i)->pick_partner(&block, (float)top, plus, &gap);
+    ck_assert(block.fall_bar[j] == 0 && pow(top - slopes[j], 2) / plus[j] > best * 0.999);
+    assert_near(gap, widest, 1e-6);
+}
+END_TEST
+
+SUITE(simd) {
+    tcase_add_loop_test(tests, dense_rows_are_compared_at_every_height_and_depth, 0, 4);
+    tcase_add_test(tests, sparse_rows_are_compared);
+    tcase_add_loop_test(tests, exp_is_good_to_the_last_places, 0, 4);
+    tcase_add_loop_test(tests, exp_is_exact_at_its_ends, 0, 4);
+    tcase_add_loop_test(tests, powers_and_tanh_match_the_c_library, 0, 2);
+    tcase_add_loop_test(tests, rows_are_combined, 0, 4);
+    tcase_add_loop_test(tests, extremes_are_found_in_each_group, 0, 2);
+    tcase_add_loop_test(tests, the_best_pair_is_picked, 0, 2);
+}

@@ -1,0 +1,402 @@
+/* hg_svc as the model layer sees it. tests/http/test_svm_peers.py compares it with its peers. */
+#include "core/svm/gram.h"
+#include "tests/unit/harness.h"
+#include "tests/unit/svm_problems.h"
+
+#include <math.h>
+#include <string.h>
+
+extern const hg_algorithm hg_svc;
+
+static const char *const KERNELS[] = {"rbf", "linear", "poly", "sigmoid"};
+
+typedef struct {
+    hg_tensors tensors;
+    hg_fit fit;
+    hg_fitted fitted;
+    size_t width;
+} model;
+
+static void set_number(hg_params *params, const char *name, double value) {
+    ck_assert(hg_params_set(ctx, params, name, (hg_value)HG_VALUE_REAL(value)));
+}
+
+static hg_params options(const char *kernel, const char *multiclass, double cost) {
+    hg_params params = hg_params_default(&hg_svc);
+    ck_assert(hg_params_set(ctx, &params, "kernel", (hg_value)HG_VALUE_WORD(kernel)));
+    ck_assert(hg_params_set(ctx, &params, "multiclass", (hg_value)HG_VALUE_WORD(multiclass)));
+    set_number(&params, "C", cost);
+    return params;
+}
+
+static void free_model(void *object) {
+    hg_tensors_free(&((model *)object)->tensors);
+}
+
+/* A failure is left in the context. */
+static model *try_fit(const hg_problem *problem, hg_params params, const hg_held_out *held_out) {
+    model *m = HG_NEW(ctx, arena, model, 1);
+    hg_arena_defer(ctx, arena, free_model, m);
+    m->fit = (hg_fit){params, &m->tensors, true, held_out};
+    m->fitted = (hg_fitted){
+        .params = &m->fit.params, .n_features = problem->x.cols, .n_classes = problem->n_classes};
+    m->width =
+        hg_raw_width(hg_svc.behaviour(&params, problem->n_classes).layout, problem->n_classes);
+    if (hg_svc.fit(ctx, problem, &m->fit)) {
+        hg_svc.open(ctx, arena, &m->tensors, &m->fitted);
+    }
+    return m;
+}
+
+static model *fit(const hg_problem *problem, hg_params params) {
+    model *m = try_fit(problem, params, NULL);
+    assert_ok();
+    ck_assert(m->fit.converged);
+    return m;
+}
+
+static double *score(const model *m, hg_matrix x) {
+    double *raw = HG_NEW(ctx, arena, double, x.rows * m->width);
+    hg_svc.score(ctx, &m->fitted, &x, raw);
+    assert_ok();
+    return raw;
+}
+
+static double distance(const double *a, const double *b, size_t count) {
+    double worst = 0;
+    for (size_t at = 0; at < count; at++) {
+        worst = fabs(a[at] - b[at]) <= worst || isnan(worst) ? worst : fabs(a[at] - b[at]);
+    }
+    return worst;
+}
+
+static hg_matrix sparse_copy(hg_matrix x) {
+    hg_matrix sparse;
+    ck_assert(hg_matrix_to_sparse(ctx, arena, &x, &sparse));
+    return sparse;
+}
+
+static hg_held_out five_folds(const hg_problem *problem) {
+    int32_t *folds = HG_NEW(ctx, arena, int32_t, problem->x.rows);
+    for (size_t i = 0; i < problem->x.rows; i++) {
+        folds[i] = i < 7 ? -1 : (int32_t)(i % 5);
+    }
+    return (hg_held_out){folds, 5,
+                         HG_NEW(ctx, arena, double, problem->x.rows *(size_t)problem->n_classes)};
+}
+
+/* Rounds the values, so that many rows repeat. */
+static hg_matrix coarse(hg_matrix x) {
+    double *values = HG_NEW(ctx, arena, double, x.rows *x.cols);
+    for (size_t at = 0; at < x.rows * x.cols; at++) {
+        values[at] = round(x.values[at]) + 0.0;
+    }
+    x.values = values;
+    return x;
+}
+
+static void assert_same_bits(const hg_tensors *a, const hg_tensors *b) {
+    for (const hg_tensor *ours = a->first; ours; ours = ours->next) {
+        const void *theirs =
+            hg_tensors_data(ctx, b, ours->name, ours->dtype, ours->rows, ours->cols);
+        assert_ok();
+        ck_assert(
+            memcmp(ours->data, theirs, ours->rows * ours->cols * hg_dtype_size(ours->dtype)) == 0);
+    }
+}
+
+START_TEST(neither_threads_nor_cache_change_a_bit) {
+    static const struct {
+        size_t rows, cols;
+        int32_t n_classes;
+        const char *kernel;
+        bool sparse;
+    } cases[] = {{4600, 8, 2, "rbf", false},
+                 {1500, 70, 3, "rbf", false},
+                 {900, 5, 3, "poly", false},
+                 {4600, 8, 2, "linear", false},
+                 {1100, 40, 2, "rbf", true}};
+    hg_problem problem = random_problem(1, cases[_i].rows, cases[_i].cols, cases[_i].n_classes);
+    problem.x = cases[_i].sparse ? sparse_copy(thinned(problem.x, 0.2)) : problem.x;
+    hg_params params = options(cases[_i].kernel, "ovo", 2);
+    hg_held_out first_scores = five_folds(&problem);
+    const model *first = try_fit(&problem, params, &first_scores);
+    for (int threads = 2; threads <= 5; threads += 3) {
+        use_threads(threads);
+        set_number(&params, "cache_size", threads == 2 ? 0.4 : 1e-9);
+        hg_held_out scores = five_folds(&problem);
+        assert_same_bits(&first->tensors, &try_fit(&problem, params, &scores)->tensors);
+        ck_assert_double_eq(distance(first_scores.scores, scores.scores,
+                                     problem.x.rows * (size_t)problem.n_classes),
+                            0);
+    }
+}
+END_TEST
+
+START_TEST(a_tight_budget_shrinks_the_cache) {
+    hg_problem problem = random_problem(2, 3000, 6, 2);
+    const model *roomy = fit(&problem, options("rbf", "ovo", 1));
+    ctx->budget->limit = ctx->budget->used + (4 << 20);
+    assert_same_bits(&roomy->tensors, &fit(&problem, options("rbf", "ovo", 1))->tensors);
+}
+END_TEST
+
+START_TEST(a_row_scores_alike_in_any_batch_or_form) {
+    hg_problem problem = random_problem(3, 700, 12, 4);
+    hg_matrix dense = thinned(problem.x, 0.5);
+    problem.x = _i / 4 ? sparse_copy(dense) : dense;
+    const model *m = fit(&problem, options(KERNELS[_i % 4], "ovo", 1));
+    const double *together = score(m, dense);
+    use_threads(3);
+    ck_assert_double_eq(distance(together, score(m, sparse_copy(dense)), dense.rows * m->width), 0);
+    for (size_t i = 0; i < dense.rows; i += 61) {
+        const double *alone = score(m, hg_matrix_slice(&dense, i, 1));
+        ck_assert_double_eq(distance(together + i * m->width, alone, m->width), 0);
+    }
+}
+END_TEST
+
+START_TEST(sparse_rows_give_the_dense_model) {
+    hg_problem problem = random_problem(4, 600, 30, 3);
+    problem.x = thinned(problem.x, 0.15);
+    hg_params params = options(KERNELS[_i], "ovr", 1);
+    set_number(&params, "tol", 1e-7);
+    const model *dense = fit(&problem, params);
+    problem.x = sparse_copy(problem.x);
+    const model *sparse = fit(&problem, params);
+    ck_assert_double_eq_tol(hg_param_number(&dense->fit.params, "gamma"),
+                            hg_param_number(&sparse->fit.params, "gamma"), 1e-13);
+    ck_assert_double_lt(distance(score(dense, problem.x), score(sparse, problem.x), 600 * 3), 1e-4);
+}
+END_TEST
+
+START_TEST(a_million_columns_take_no_memory_of_their_own) {
+    enum { ROWS = 1000, EACH = 10 };
+    hg_problem problem = random_problem(5, ROWS, EACH, 5);
+    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, ROWS + 1);
+    uint32_t *columns = HG_NEW(ctx, arena, uint32_t, ROWS * EACH);
+    for (size_t at = 0; at < (size_t)ROWS * EACH; at++) {
+        starts[at / EACH + 1] = at + 1;
+        columns[at] = (uint32_t)(at % EACH * 100000 + at / EACH * 7919 % 100000);
+    }
+    problem.x = (hg_matrix){ROWS, 1000000, problem.x.values, starts, columns};
+    ctx->budget->limit = ctx->budget->used + (4 << 20);
+    const double *raw = score(fit(&problem, options(KERNELS[_i], "ovr", 100)), problem.x);
+    /* No two rows share a column, so every row can be got right. */
+    for (size_t at = 0; at < (size_t)ROWS * 5; at++) {
+        ck_assert_int_eq(raw[at] > 0, (int32_t)(at % 5) == problem.y[at / 5]);
+    }
+}
+END_TEST
+
+START_TEST(offsets_change_nothing) {
+    hg_problem problem = random_problem(6, 600, 3, 2);
+    hg_params params = options(KERNELS[_i % 2], "ovo", 1);
+    set_number(&params, "gamma", 0.3);
+    set_number(&params, "tol", 1e-4);
+    const double *wanted = score(fit(&problem, params), problem.x);
+    double *values = HG_NEW(ctx, arena, double, 600 * 3);
+    for (size_t at = 0; at < 600 * 3; at++) {
+        values[at] = problem.x.values[at] + (at % 3 ? 0 : 1.7e9);
+    }
+    problem.x.values = values;
+    problem.x = _i == 2 ? sparse_copy(problem.x) : problem.x;
+    ck_assert_double_lt(distance(score(fit(&problem, params), problem.x), wanted, 600), 2e-3);
+}
+END_TEST
+
+START_TEST(held_out_scores_are_those_of_separate_fits) {
+    int32_t n_classes = _i == 0 ? 2 : 3;
+    bool paired = _i != 2;
+    hg_problem problem = random_problem(7, 450, 4, n_classes);
+    problem.x = _i == 3 ? coarse(problem.x) : problem.x;
+    hg_params params = options(_i == 1 ? "linear" : "rbf", paired ? "ovo" : "ovr", 3);
+    set_number(&params, "gamma", 0.2);
+    set_number(&params, "tol", 1e-5);
+    hg_held_out held_out = five_folds(&problem);
+    try_fit(&problem, params, &held_out);
+    size_t width = (size_t)n_classes - paired;
+    for (int32_t fold = -1; fold < 5; fold++) {
+        uint32_t rows[450];
+        size_t count = 0;
+        for (uint32_t i = 0; i < 450; i++) {
+            rows[count] = i;
+            count += fold < 0 || held_out.folds[i] != fold;
+        }
+        hg_problem part;
+        ck_assert(hg_problem_subset(ctx, arena, &problem, rows, count, &part));
+        const model *m = fit(&part, params);
+        const double *raw = score(m, problem.x);
+        for (size_t at = 0; at < 450 * width; at++) {
+            int32_t own = problem.y[at / width];
+            int32_t other = (int32_t)(at % width) + ((int32_t)(at % width) >= own);
+            size_t pair =
+                hg_pair_index(n_classes, own < other ? own : other, own < other ? other : own);
+            if (held_out.folds[at / width] == fold) {
+                ck_assert_double_eq_tol(held_out.scores[at],
+                                        raw[at / width * m->width + (paired ? pair : at % width)],
+                                        1e-3);
+            }
+        }
+    }
+}
+END_TEST
+
+enum { CELLS = 24, TEST_ROWS = 50, PAIRS = 3 };
+
+static void keep_scores(const hg_ctx *inner, void *arg, size_t cell, const double *raw,
+                        bool converged) {
+    (void)inner;
+    for (size_t at = 0; converged && at < (size_t)TEST_ROWS * PAIRS; at++) {
+        ((double *)arg)[cell * TEST_ROWS * PAIRS + at] += raw[at];
+    }
+}
+
+START_TEST(a_sweep_gives_the_scores_of_separate_fits) {
+    hg_problem problem = random_problem(8, 420, 5, 3);
+    hg_params *cells = HG_NEW(ctx, arena, hg_params, CELLS);
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        /* Out of order, with repeats, and with one path too long to walk at once. */
+        cells[cell] =
+            options(cell % 6 ? "rbf" : "linear", "ovo", pow(3, (double)(cell * 5 % 11) - 4));
+        set_number(&cells[cell], "tol", 1e-6);
+    }
+    set_number(&cells[1], "gamma", 1);
+    double *scores = HG_NEW(ctx, arena, double, CELLS *TEST_ROWS *PAIRS);
+    hg_sweep sweep = {cells, CELLS, random_problem(9, TEST_ROWS, 5, 3).x, keep_scores, scores};
+    use_threads(2);
+    ck_assert(hg_svc.sweep(ctx, &problem, &sweep));
+    ck_assert_double_eq_tol(hg_task_progress(ctx->task), 1, 1e-6);
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        const double *wanted = score(fit(&problem, cells[cell]), sweep.test);
+        ck_assert_double_lt(distance(scores + cell * TEST_ROWS * PAIRS, wanted, TEST_ROWS * PAIRS),
+                            1e-3);
+    }
+}
+END_TEST
+
+START_TEST(repeated_rows_keep_to_their_own_bounds) {
+    hg_problem problem = random_problem(10, 2000, 2, 2);
+    problem.x = coarse(problem.x);
+    const model *m = fit(&problem, options("rbf", "ovo", 0.3));
+    hg_support support;
+    ck_assert(hg_svc.support(ctx, arena, &m->fitted, &support));
+    const double *raw = score(m, problem.x);
+    double *alphas = HG_NEW(ctx, arena, double, problem.x.rows);
+    for (size_t s = 0; s < m->fitted.n_support; s++) {
+        alphas[support.rows[s]] =
+            support.dual_coef.values[s] * (problem.y[support.rows[s]] ? 1 : -1);
+    }
+    for (size_t i = 0; i < problem.x.rows; i++) {
+        double margin = problem.y[i] ? raw[i] : -raw[i];
+        ck_assert(alphas[i] >= 0 && alphas[i] <= 0.3);
+        ck_assert((alphas[i] == 0.3 || margin > 1 - 1e-3) && (alphas[i] == 0 || margin < 1 + 1e-3));
+    }
+}
+END_TEST
+
+START_TEST(many_classes_work) {
+    enum { CLASSES = 200 };
+    hg_problem problem = random_problem(11, 2 * CLASSES, 8, CLASSES);
+    use_threads(2);
+    const model *m = fit(&problem, options(KERNELS[_i], "ovo", 1000));
+    ck_assert_double_eq_tol(hg_task_progress(ctx->task), 1, 1e-6);
+    const double *raw = score(m, hg_matrix_slice(&problem.x, 77, 1));
+    for (int32_t other = 0; other < CLASSES; other++) {
+        ck_assert(other >= 77 || raw[hg_pair_index(CLASSES, other, 77)] < -0.99);
+        ck_assert(other <= 77 || raw[hg_pair_index(CLASSES, 77, other)] > 0.99);
+    }
+}
+END_TEST
+
+START_TEST(overflow_is_an_error_with_advice) {
+    hg_matrix huge = {.rows = 2, .cols = 1, .values = (const double[]){1e200, -1e200}};
+    hg_problem problem = problem_of(huge, (const int32_t[]){0, 1}, 2);
+    try_fit(&problem, options("rbf", "ovo", 1), NULL);
+    assert_failed(HG_E_NUMERIC_OVERFLOW, "scaler=standard");
+    hg_params params = options("poly", "ovo", 1);
+    set_number(&params, "gamma", 1);
+    try_fit(&problem, params, NULL);
+    assert_failed(HG_E_NUMERIC_OVERFLOW, "scaler=standard");
+    double out[4];
+    hg_gram_matrix(ctx, &params, &huge, &huge, out);
+    assert_failed(HG_E_NUMERIC_OVERFLOW, "degree");
+
+    problem = random_problem(12, 900, 1, 2);
+    hg_svc.score(ctx, &fit(&problem, params)->fitted, &huge, out);
+    assert_failed(HG_E_NUMERIC_OVERFLOW, "extreme values");
+    /* Far from every support vector, an RBF score is just the intercept. */
+    const model *m = fit(&problem, options("rbf", "ovo", 1));
+    hg_support support;
+    ck_assert(hg_svc.support(ctx, arena, &m->fitted, &support));
+    ck_assert_double_eq(score(m, huge)[0], support.intercept[0]);
+}
+END_TEST
+
+START_TEST(a_model_with_no_support_vectors_scores_its_intercept) {
+    hg_problem problem = random_problem(13, 20, 2, 2);
+    hg_params params = options(KERNELS[_i], "ovo", 1);
+    set_number(&params, "tol", 10);
+    const model *m = fit(&problem, params);
+    ck_assert_uint_eq(m->fitted.n_support, 0);
+    ck_assert_double_eq(score(m, problem.x)[0], 0);
+}
+END_TEST
+
+START_TEST(damaged_tensors_are_refused) {
+    hg_problem problem = random_problem(14, 30, 30, 3);
+    double gram[30 * 30];
+    hg_params params = options("rbf", "ovo", 1);
+    ck_assert(hg_gram_matrix(ctx, &params, &problem.x, &problem.x, gram));
+    problem.x.values = gram;
+    model *m = fit(&problem, options(_i ? "precomputed" : "rbf", "ovo", 1));
+    for (hg_tensor *tensor = m->tensors.first; tensor; tensor = tensor->next) {
+        hg_tensor sound = *tensor;
+        tensor->rows--;
+        hg_svc.open(ctx, arena, &m->tensors, &m->fitted);
+        assert_failed(HG_E_INVALID_MODEL_FILE, "model.");
+        *tensor = sound;
+        /* Bytes of all ones are a NaN, or a huge index. Rows as sent may be any number. */
+        size_t size = hg_dtype_size(sound.dtype);
+        tensor->data =
+            memset(hg_memdup(ctx, arena, sound.data, sound.rows * sound.cols, size), 0xff, size);
+        if (_i || strcmp(sound.name, "model.support_rows") != 0) {
+            hg_svc.open(ctx, arena, &m->tensors, &m->fitted);
+            assert_failed(HG_E_INVALID_MODEL_FILE, "model.");
+        }
+        *tensor = sound;
+    }
+}
+END_TEST
+
+START_TEST(the_default_grid_suits_the_kernel) {
+    hg_matrix x = {.rows = 2, .cols = 2, .values = (const double[]){0, 10, 2, 30}};
+    hg_problem problem = problem_of(x, (const int32_t[]){0, 1}, 2);
+    hg_params params = options(KERNELS[_i], "ovo", 1);
+    hg_axis axes[HG_MAX_AXES] = {0};
+    ck_assert(hg_svc.default_grid(ctx, &problem, &params, axes));
+    ck_assert_str_eq(axes[0].option, "C");
+    bool has_scale = false; /* which is 0.003552 here */
+    for (size_t i = 0; i < axes[1].count; i++) {
+        has_scale |= axes[1].values[i].number == 0.0036;
+    }
+    ck_assert_int_eq(has_scale, strcmp(KERNELS[_i], "linear") != 0);
+}
+END_TEST
+
+SUITE(svc) {
+    tcase_add_loop_test(tests, neither_threads_nor_cache_change_a_bit, 0, 5);
+    tcase_add_test(tests, a_tight_budget_shrinks_the_cache);
+    tcase_add_loop_test(tests, a_row_scores_alike_in_any_batch_or_form, 0, 8);
+    tcase_add_loop_test(tests, sparse_rows_give_the_dense_model, 0, 3);
+    tcase_add_loop_test(tests, a_million_columns_take_no_memory_of_their_own, 0, 2);
+    tcase_add_loop_test(tests, offsets_change_nothing, 0, 3);
+    tcase_add_loop_test(tests, held_out_scores_are_those_of_separate_fits, 0, 4);
+    tcase_add_test(tests, a_sweep_gives_the_scores_of_separate_fits);
+    tcase_add_test(tests, repeated_rows_keep_to_their_own_bounds);
+    tcase_add_loop_test(tests, many_classes_work, 0, 2);
+    tcase_add_test(tests, overflow_is_an_error_with_advice);
+    tcase_add_loop_test(tests, a_model_with_no_support_vectors_scores_its_intercept, 0, 2);
+    tcase_add_loop_test(tests, damaged_tensors_are_refused, 0, 2);
+    tcase_add_loop_test(tests, the_default_grid_suits_the_kernel, 0, 4);
+}
