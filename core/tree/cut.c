@@ -1,0 +1,338 @@
+#include "core/tree/cut.h"
+
+#include "core/tree/weights.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef double pair __attribute__((vector_size(16)));
+
+bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
+                    size_t n_classes, hg_cutter *out) {
+    size_t padded = n_classes + 1;
+    *out = (hg_cutter){.entries = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
+                       .spare = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
+                       .far_sides = HG_NEW_RAW(ctx, arena, double, rows),
+                       .near = HG_NEW_RAW(ctx, arena, int64_t, padded),
+                       .running = HG_NEW_RAW(ctx, arena, double, 2 * padded),
+                       .cells = HG_NEW(ctx, arena, uint32_t, padded * HG_BYTE_CODES)};
+    return hg_ok(ctx);
+}
+
+void hg_cutter_reset(hg_cutter *cutter) {
+    cutter->best = (hg_cut){.score = -INFINITY};
+    cutter->bar = 0;
+}
+
+bool hg_cut_beats(const hg_cut *cut, const hg_cut *other) {
+    if (cut->score != other->score) {
+        return cut->score > other->score;
+    }
+    return cut->lot != other->lot ? cut->lot < other->lot : cut->code < other->code;
+}
+
+static inline void offer(hg_cutter *cutter, const hg_node *node, double score, uint32_t code,
+                         size_t on_one_side) {
+    hg_cut cut = {score, cutter->lot, cutter->column, code};
+    if (on_one_side >= node->min_leaf && node->count - on_one_side >= node->min_leaf &&
+        hg_cut_beats(&cut, &cutter->best)) {
+        cutter->best = cut;
+        cutter->bar = score * (1 - 0x1p-48);
+    }
+}
+
+/* What a class of this weight adds to a side's sum. */
+static inline double term(const hg_node *node, int64_t weight) {
+    double x = (double)weight;
+    if (!node->entropy) {
+        return x * x;
+    }
+    return weight < HG_TABULATED ? node->x_log_x[weight] : x * log(x);
+}
+
+static inline double purity(const hg_node *node, double sum, int64_t weight) {
+    return node->entropy ? sum - term(node, weight) : sum / (double)weight;
+}
+
+static double sum_of_terms(const hg_node *node, const int64_t *weights) {
+    double sum = 0;
+    for (size_t label = 0; label < node->n_classes; label++) {
+        sum += term(node, weights[label]);
+    }
+    return sum;
+}
+
+double hg_node_purity(const hg_node *node) {
+    return purity(node, sum_of_terms(node, node->totals), node->weight);
+}
+
+/* Entries that move one by one from the far side of the cut to the near side, from either end of
+ * the order. Sweeping from both ends towards the common code never has to touch its rows. */
+typedef struct {
+    const hg_entry *first;
+    ptrdiff_t step;
+    size_t count;
+    uint32_t next_code; /* of the rows that come after the last entry */
+} sweep;
+
+static inline hg_entry entry_at(const sweep *run, size_t i) {
+    return run->first[(ptrdiff_t)i * run->step];
+}
+
+static inline bool ends_a_code(const sweep *run, size_t i) {
+    uint32_t next = i + 1 < run->count ? hg_entry_key(entry_at(run, i + 1)) : run->next_code;
+    return next != hg_entry_key(entry_at(run, i));
+}
+
+static inline uint32_t code_after(const sweep *run, size_t i) {
+    return hg_entry_key(entry_at(run, i)) - (run->step < 0);
+}
+
+/* Offers the cut after entry i, given each side's weight and sum of squares. */
+static inline void try_gini(hg_cutter *cutter, const hg_node *node, const sweep *run, size_t i,
+                            pair squares, pair weights) {
+    double above = squares[0] * weights[1] + squares[1] * weights[0];
+    double below = weights[0] * weights[1];
+    if (__builtin_expect((above > cutter->bar * below) & ends_a_code(run, i), 0)) {
+        offer(cutter, node, above / below, code_after(run, i), i + 1);
+    }
+}
+
+static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, sweep run) {
+    const hg_member *members = node->members;
+    int64_t total = node->weight;
+    int64_t total_second = node->totals[1];
+    int64_t near = 0;
+    int64_t near_second = 0;
+    for (size_t i = 0; i < run.count; i++) {
+        const hg_member *member = &members[hg_entry_item(entry_at(&run, i))];
+        near += member->weight;
+        near_second += member->weight * member->label;
+        pair weights = {(double)near, (double)(total - near)};
+        pair second = {(double)near_second, (double)(total_second - near_second)};
+        pair first = weights - second;
+        try_gini(cutter, node, &run, i, first * first + second * second, weights);
+    }
+}
+
+/* With a small total weight, both sums of squares can be kept up to date exactly. */
+static void sweep_small_weights(hg_cutter *cutter, const hg_node *node, sweep run) {
+    const hg_member *members = node->members;
+    const int64_t *totals = node->totals;
+    int64_t *near = cutter->near;
+    int64_t total = node->weight;
+    int64_t weight = 0;
+    int64_t near_squares = 0;
+    int64_t excess = 0; /* of the far side's sum of squares over the near side's */
+    for (size_t label = 0; label < node->n_classes; label++) {
+        near[label] = 0;
+        excess += totals[label] * totals[label];
+    }
+    for (size_t i = 0; i < run.count; i++) {
+        hg_member member = members[hg_entry_item(entry_at(&run, i))];
+        near_squares += member.weight * (2 * near[member.label] + member.weight);
+        excess -= 2 * member.weight * totals[member.label];
+        near[member.label] += member.weight;
+        weight += member.weight;
+        try_gini(cutter, node, &run, i,
+                 (pair){(double)near_squares, (double)(near_squares + excess)},
+                 (pair){(double)weight, (double)(total - weight)});
+    }
+}
+
+typedef struct {
+    int64_t *classes;
+    int64_t weight;
+    double sum;
+} side;
+
+static inline void join(const hg_node *node, side *into, const hg_member *member) {
+    int64_t *own = &into->classes[member->label];
+    into->sum += term(node, *own + member->weight) - term(node, *own);
+    *own += member->weight;
+    into->weight += member->weight;
+}
+
+/* Each side's sum is built up from its own end, as taking terms away would leave only rounding
+ * error where little weight remains. */
+static void sweep_any(hg_cutter *cutter, const hg_node *node, sweep run) {
+    side far = {cutter->near, node->weight, 0};
+    memcpy(far.classes, node->totals, node->n_classes * sizeof *far.classes);
+    for (size_t i = 0; i < run.count; i++) {
+        const hg_member *member = &node->members[hg_entry_item(entry_at(&run, i))];
+        far.classes[member->label] -= member->weight;
+        far.weight -= member->weight;
+    }
+    far.sum = sum_of_terms(node, far.classes);
+    for (size_t i = run.count; i-- > 0;) {
+        cutter->far_sides[i] = ends_a_code(&run, i) ? purity(node, far.sum, far.weight) : 0;
+        join(node, &far, &node->members[hg_entry_item(entry_at(&run, i))]);
+    }
+    side near = {memset(cutter->near, 0, node->n_classes * sizeof *cutter->near), 0, 0};
+    for (size_t i = 0; i < run.count; i++) {
+        join(node, &near, &node->members[hg_entry_item(entry_at(&run, i))]);
+        if (ends_a_code(&run, i)) {
+            double score = purity(node, near.sum, near.weight) + cutter->far_sides[i];
+            if (score >= cutter->best.score) {
+                offer(cutter, node, score, code_after(&run, i), i + 1);
+            }
+        }
+    }
+}
+
+static void run_sweep(hg_cutter *cutter, const hg_node *node, sweep run) {
+    if (run.count < node->min_leaf) {
+        return;
+    }
+    if (!node->entropy && node->n_classes == 2) {
+        sweep_two_classes(cutter, node, run);
+    } else if (!node->entropy && node->weight < HG_SMALL_TOTAL) {
+        sweep_small_weights(cutter, node, run);
+    } else {
+        sweep_any(cutter, node, run);
+    }
+}
+
+bool hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+                   uint32_t common) {
+    if (count == 0) {
+        return false;
+    }
+    const hg_entry *last = sorted + count - 1;
+    if (count == node->count) {
+        run_sweep(cutter, node, (sweep){sorted, 1, count - 1, hg_entry_key(*last)});
+        return hg_entry_key(*sorted) != hg_entry_key(*last);
+    }
+    size_t below = 0;
+    while (below < count && hg_entry_key(sorted[below]) < common) {
+        below++;
+    }
+    run_sweep(cutter, node, (sweep){sorted, 1, below, common});
+    run_sweep(cutter, node, (sweep){last, -1, count - below, common});
+    return true;
+}
+
+/* A table of weight by code and class, and the rows of each code if a leaf needs more than one. */
+typedef struct {
+    uint32_t *cells;
+    size_t stride;
+    size_t n_codes;
+    const uint32_t *rows_up_to;
+} census;
+
+static inline size_t rows_left(const census *table, size_t code) {
+    return table->rows_up_to ? table->rows_up_to[code] : 1;
+}
+
+static bool scan_gini(hg_cutter *cutter, const hg_node *node, const census *table) {
+    size_t n_pairs = table->stride / 2;
+    pair *left = (pair *)cutter->running;
+    pair *totals = left + n_pairs;
+    for (size_t i = 0; i < n_pairs; i++) {
+        left[i] = (pair){0, 0};
+        totals[i] = (pair){(double)node->totals[2 * i],
+                           2 * i + 1 < node->n_classes ? (double)node->totals[2 * i + 1] : 0};
+    }
+    double total = (double)node->weight;
+    double before = 0;
+    const uint32_t *cells = table->cells;
+    for (uint32_t code = 0; code < table->n_codes; code++) {
+        pair sums[3] = {{0}, {0}, {0}};
+        for (size_t i = 0; i < n_pairs; i++, cells += 2) {
+            pair own = left[i] + (pair){(int32_t)cells[0], (int32_t)cells[1]};
+            pair other = totals[i] - own;
+            left[i] = own;
+            sums[0] += own;
+            sums[1] += own * own;
+            sums[2] += other * other;
+        }
+        double weight = sums[0][0] + sums[0][1];
+        if (weight == total) {
+            break;
+        }
+        double above =
+            (sums[1][0] + sums[1][1]) * (total - weight) + (sums[2][0] + sums[2][1]) * weight;
+        double below = weight * (total - weight);
+        if ((above > cutter->bar * below) & (weight > before)) {
+            offer(cutter, node, above / below, code, rows_left(table, code));
+        }
+        before = weight;
+    }
+    return before > 0;
+}
+
+static bool scan_entropy(hg_cutter *cutter, const hg_node *node, const census *table) {
+    int64_t *left = memset(cutter->near, 0, node->n_classes * sizeof *cutter->near);
+    int64_t before = 0;
+    for (uint32_t code = 0; code < table->n_codes; code++) {
+        int64_t weight = before;
+        for (size_t label = 0; label < node->n_classes; label++) {
+            left[label] += table->cells[code * table->stride + label];
+            weight += table->cells[code * table->stride + label];
+        }
+        if (weight == node->weight) {
+            break;
+        }
+        if (weight > before) {
+            double score = -term(node, weight) - term(node, node->weight - weight);
+            for (size_t label = 0; label < node->n_classes; label++) {
+                score += term(node, left[label]) + term(node, node->totals[label] - left[label]);
+            }
+            offer(cutter, node, score, code, rows_left(table, code));
+        }
+        before = weight;
+    }
+    return before > 0;
+}
+
+static bool cut_by_counting(hg_cutter *cutter, const hg_node *node,
+                            const hg_ranked_column *column) {
+    census table = {cutter->cells, (node->n_classes + 1) & ~(size_t)1, column->n_values, NULL};
+    const uint8_t *codes = column->bytes;
+    const hg_member *end = node->members + node->count;
+#pragma GCC unroll 4
+    for (const hg_member *member = node->members; member < end; member++) {
+        table.cells[codes[member->row] * table.stride + member->label] += (uint32_t)member->weight;
+    }
+    uint32_t rows[HG_BYTE_CODES];
+    if (node->min_leaf > 1) {
+        table.rows_up_to = memset(rows, 0, sizeof rows);
+        for (const hg_member *member = node->members; member < end; member++) {
+            rows[codes[member->row]]++;
+        }
+        for (size_t code = 1; code < table.n_codes; code++) {
+            rows[code] += rows[code - 1];
+        }
+    }
+    bool varies = (node->entropy ? scan_entropy : scan_gini)(cutter, node, &table);
+    memset(table.cells, 0, table.n_codes * table.stride * sizeof *table.cells);
+    return varies;
+}
+
+bool hg_cut_counts(const hg_node *node, const hg_ranked_column *column) {
+    return column->n_values <= HG_BYTE_CODES && node->weight < HG_SMALL_TOTAL &&
+           column->n_values * (node->n_classes + 6) < 8 * node->count;
+}
+
+const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
+                                const hg_ranked_column *column, size_t *count) {
+    const hg_ranked_column own = *column;
+    const hg_member *members = node->members;
+    hg_entry *next = cutter->entries;
+    for (size_t i = 0, n_members = node->count; i < n_members; i++) {
+        uint32_t code = hg_dense_code(&own, members[i].row);
+        *next = hg_entry_of(code, i);
+        next += code != own.common;
+    }
+    *count = (size_t)(next - cutter->entries);
+    return hg_sort_entries(cutter->entries, cutter->spare, *count, own.n_values - 1);
+}
+
+bool hg_cut_dense(hg_cutter *cutter, const hg_node *node, const hg_ranked_column *column) {
+    if (hg_cut_counts(node, column)) {
+        return cut_by_counting(cutter, node, column);
+    }
+    size_t count;
+    const hg_entry *sorted = hg_sort_members(cutter, node, column, &count);
+    return hg_cut_sorted(cutter, node, sorted, count, column->common);
+}

@@ -1,0 +1,68 @@
+/* The best place to cut one column of a CART node.
+ *
+ * A cut's score is the sum of its two sides' purities. For class weights c with total w, purity is
+ * sum(c^2) / w under Gini's criterion and sum(c log c) - w log w under entropy. Either way the
+ * score, less the node's own purity, is the fall in impurity times the node's weight. */
+#pragma once
+
+#include "core/tree/ranks.h"
+
+typedef struct {
+    uint32_t row;
+    uint32_t label; /* among the classes of the node that it is in */
+    int64_t weight;
+} hg_member;
+
+typedef struct {
+    const hg_member *members;
+    size_t count;
+    size_t n_classes;      /* present here */
+    const int64_t *totals; /* each one's weight */
+    int64_t weight;
+    size_t min_leaf;
+    bool entropy;
+    const double *x_log_x; /* of the numbers below HG_TABULATED, under entropy */
+} hg_node;
+
+enum { HG_TABULATED = 1 << 14 };
+
+/* Of equal scores the lower lot wins, and then the lower code. */
+typedef struct {
+    double score; /* -INFINITY until there is a cut */
+    uint64_t lot;
+    uint32_t column;
+    uint32_t code; /* rows with this code or less go left */
+} hg_cut;
+
+/* One thread's workspace, and the best cut that it has seen. */
+typedef struct {
+    hg_cut best;
+    double bar;      /* a little under the best score, to test against without dividing */
+    uint32_t column; /* the one being tried, and its lot */
+    uint64_t lot;
+
+    hg_entry *entries;
+    hg_entry *spare;
+    double *far_sides;
+    int64_t *near;
+    double *running;
+    uint32_t *cells; /* zero between uses */
+} hg_cutter;
+
+bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
+                    size_t n_classes, hg_cutter *out);
+void hg_cutter_reset(hg_cutter *cutter);
+bool hg_cut_beats(const hg_cut *cut, const hg_cut *other);
+double hg_node_purity(const hg_node *node);
+
+/* These try every cut, and return whether the column varies within the node. */
+
+/* `sorted` is (code, place in the node) by code, for the members whose code is not `common`. */
+bool hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+                   uint32_t common);
+bool hg_cut_dense(hg_cutter *cutter, const hg_node *node, const hg_ranked_column *column);
+/* Whether hg_cut_dense() counts this column's codes, and so has no need to sort them. */
+bool hg_cut_counts(const hg_node *node, const hg_ranked_column *column);
+/* What hg_cut_sorted() takes, in the cutter's workspace. */
+const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
+                                const hg_ranked_column *column, size_t *count);
