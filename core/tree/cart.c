@@ -96,13 +96,13 @@ static hg_node take_stock(const hg_cart *cart, const bud *at, const tally *stock
     hg_member *members = cart->members + at->first;
     uint32_t n_classes = 0;
     for (hg_member *member = members; member < members + at->count; member++) {
-        int32_t class = y[member->row];
-        if (!stock->labels[class]) {
-            stock->classes[n_classes] = (uint32_t)(class);
+        int32_t own = y[member->row];
+        if (!stock->labels[own]) {
+            stock->classes[n_classes] = (uint32_t)own;
             stock->totals[n_classes] = 0;
-            stock->labels[class] = ++n_classes;
+            stock->labels[own] = ++n_classes;
         }
-        member->label = stock->labels[class] - 1;
+        member->label = stock->labels[own] - 1;
         stock->totals[member->label] += member->weight;
     }
     hg_node node = {.members = members,
@@ -129,8 +129,8 @@ static uint32_t heaviest_class(const tally *stock, size_t n_classes) {
     size_t best = 0;
     for (size_t label = 1; label < n_classes; label++) {
         int64_t lead = stock->totals[label] - stock->totals[best];
-        best = lead > 0 || (lead == 0 && stock->classes[label] < stock->classes[best]) ? label
-                                                                                       : best;
+        best =
+            lead > 0 || (lead == 0 && stock->classes[label] < stock->classes[best]) ? label : best;
     }
     return stock->classes[best];
 }

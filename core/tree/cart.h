@@ -1,8 +1,8 @@
 /* Exact classification trees: Breiman, Friedman, Olshen and Stone's CART, without pruning. */
 #pragma once
 
-#include "core/tree/options.h"
 #include "core/tree/ensemble.h"
+#include "core/tree/options.h"
 #include "core/tree/ranks.h"
 #include "core/tree/weights.h"
 

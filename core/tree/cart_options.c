@@ -42,10 +42,10 @@ static bool check_amount(const hg_ctx *ctx, const hg_params *params, const char 
                            : value.number >= least_count && value.number == trunc(value.number)) {
         return true;
     }
-    return hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = name},
-                      "%s takes a whole number from %d, or a fraction above 0 and %s 1.0, not %g%s.",
-                      name, least_count, may_be_all ? "up to" : "below", value.number,
-                      is_fraction(value) ? ".0" : "");
+    return hg_fail_at(
+        ctx, HG_E_INVALID_OPTION, (hg_place){.option = name},
+        "%s takes a whole number from %d, or a fraction above 0 and %s 1.0, not %g%s.", name,
+        least_count, may_be_all ? "up to" : "below", value.number, is_fraction(value) ? ".0" : "");
 }
 
 bool hg_cart_check(const hg_ctx *ctx, const hg_params *params, hg_shape shape) {

@@ -116,9 +116,9 @@ static bool grow_forest(const hg_ctx *ctx, const hg_problem *problem, forest *jo
                                .threads = hg_threads(ctx) / (int)at_once};
     job->growers = HG_NEW(ctx, &scratch, grower, at_once);
     for (size_t i = 0; i < at_once && hg_ok(ctx); i++) {
-        job->growers[i] = (grower){
-            hg_cart_new(ctx, &scratch, &job->plan),
-            {HG_NEW_RAW(ctx, &scratch, int64_t, job->bootstrap ? ranks.rows : 0), 1}};
+        job->growers[i] =
+            (grower){hg_cart_new(ctx, &scratch, &job->plan),
+                     {HG_NEW_RAW(ctx, &scratch, int64_t, job->bootstrap ? ranks.rows : 0), 1}};
     }
     bool grown = hg_ok(ctx) && weigh_rows(ctx, &scratch, job) &&
                  hg_parallel_for_at_most(&growing, (int)at_once, n_trees, grow_tree, job);
@@ -152,8 +152,8 @@ static void judge_block(const hg_ctx *ctx, void *arg, size_t index, int worker) 
     size_t right = 0;
     for (size_t row = 0; row < rows.rows; row++, shares += width) {
         size_t best = 0;
-        for (size_t class = 1; class < width; class ++) {
-            best = shares[class] > shares[best] ? class : best;
+        for (size_t label = 1; label < width; label++) {
+            best = shares[label] > shares[best] ? label : best;
         }
         judged += shares[best] > 0;
         right += shares[best] > 0 && (int32_t)best == job->problem->y[skip.first_row + row];
@@ -177,10 +177,11 @@ static bool score_out_of_bag(const hg_ctx *ctx, const hg_problem *problem, const
     }
     size_t judged = atomic_load(&job.judged);
     if (judged < rows) {
-        hg_warn(ctx, "oob_incomplete",
-                "%zu of the %zu rows were drawn for every tree, so oob_score leaves them out. Raise "
-                "n_estimators.",
-                rows - judged, rows);
+        hg_warn(
+            ctx, "oob_incomplete",
+            "%zu of the %zu rows were drawn for every tree, so oob_score leaves them out. Raise "
+            "n_estimators.",
+            rows - judged, rows);
     }
     return judged == 0 || hg_tensors_add_number(ctx, tensors, OOB_SCORE,
                                                 (double)atomic_load(&job.right) / (double)judged);
@@ -240,10 +241,10 @@ static bool tree_grid(const hg_ctx *ctx, const hg_problem *problem, const hg_par
                         6,
                         {HG_VALUE_INTEGER(2), HG_VALUE_INTEGER(3), HG_VALUE_INTEGER(5),
                          HG_VALUE_INTEGER(8), HG_VALUE_INTEGER(12), HG_VALUE_NULL}};
-    axes[1] = (hg_axis){"min_samples_leaf",
-                        4,
-                        {HG_VALUE_INTEGER(1), HG_VALUE_INTEGER(3), HG_VALUE_INTEGER(10),
-                         HG_VALUE_INTEGER(30)}};
+    axes[1] = (hg_axis){
+        "min_samples_leaf",
+        4,
+        {HG_VALUE_INTEGER(1), HG_VALUE_INTEGER(3), HG_VALUE_INTEGER(10), HG_VALUE_INTEGER(30)}};
     return hg_ok(ctx);
 }
 

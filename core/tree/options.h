@@ -21,9 +21,12 @@
         .above_min = true, .max = INT32_MAX, .words = HG_WORDS("sqrt", "log2"), .smoother = -1     \
     }
 
-#define HG_LEARNING_RATE_OPTION(rate) \
-    { .name = "learning_rate", .help = "Multiplies what each tree adds. Lower rates need more trees.", \
-      .types = HG_REAL, .fallback = HG_VALUE_REAL(rate), .above_min = true, .max = 1e6, .smoother = -1 }
+#define HG_LEARNING_RATE_OPTION(rate)                                                              \
+    {                                                                                              \
+        .name = "learning_rate",                                                                   \
+        .help = "Multiplies what each tree adds. Lower rates need more trees.", .types = HG_REAL,  \
+        .fallback = HG_VALUE_REAL(rate), .above_min = true, .max = 1e6, .smoother = -1             \
+    }
 
 enum { HG_NO_LIMIT = INT32_MAX, HG_MAX_TREES = 1000000 };
 

@@ -177,12 +177,12 @@ static bool rank_dense(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, h
     HG_SCRATCH(scratch);
     /* Few enough workers that their space stays below the size of the table. */
     size_t workers = hg_min((size_t)hg_threads(ctx), 2 + x->cols / 4);
-    dense_job job = {
-        .x = x,
-        .arena = arena,
-        .columns = HG_NEW(ctx, arena, hg_ranked_column, x->cols),
-        .strip_width = hg_max(1, hg_min(hg_min(MAX_STRIP, x->cols / 8), STRIP_VALUES / x->rows)),
-        .spaces = HG_NEW(ctx, &scratch, workspace, workers)};
+    dense_job job = {.x = x,
+                     .arena = arena,
+                     .columns = HG_NEW(ctx, arena, hg_ranked_column, x->cols),
+                     .strip_width =
+                         hg_max(1, hg_min(hg_min(MAX_STRIP, x->cols / 8), STRIP_VALUES / x->rows)),
+                     .spaces = HG_NEW(ctx, &scratch, workspace, workers)};
     for (size_t i = 0; i < workers && hg_ok(ctx); i++) {
         job.spaces[i] = (workspace){HG_NEW_RAW(ctx, &scratch, double, job.strip_width * x->rows),
                                     HG_NEW_RAW(ctx, &scratch, hg_entry, x->rows),

@@ -9,10 +9,10 @@ enum { SHARED_WORK = 1 << 15, TURN_WORK = 1 << 13 };
 
 bool hg_searcher_init(const hg_ctx *ctx, hg_arena *arena, const hg_ranks *ranks, size_t n_classes,
                       hg_searcher *out) {
-    *out = (hg_searcher){
-        .capacity = ranks->rows + (ranks->sparse ? ranks->starts[ranks->rows] / 4 : 0),
-        .drawn = HG_NEW_RAW(ctx, arena, uint32_t, ranks->n_columns),
-        .is_drawn = HG_NEW(ctx, arena, uint64_t, ranks->n_columns / 64 + 1)};
+    *out = (hg_searcher){.capacity =
+                             ranks->rows + (ranks->sparse ? ranks->starts[ranks->rows] / 4 : 0),
+                         .drawn = HG_NEW_RAW(ctx, arena, uint32_t, ranks->n_columns),
+                         .is_drawn = HG_NEW(ctx, arena, uint64_t, ranks->n_columns / 64 + 1)};
     return hg_cutter_init(ctx, arena, ranks->rows, out->capacity, n_classes, &out->cutter);
 }
 
