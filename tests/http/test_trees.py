@@ -309,7 +309,10 @@ def test_a_tree_as_deep_as_its_table_is_long(hinged):
     X, y = np.arange(3000.0), np.arange(3000) % 2
     fit(hinged, "decision_tree", X, y)
     assert hinged.predict("trees", npy(X[:, None])) == y.tolist()
-    assert hinged.get("/v1/models/trees/trees").text.count("threshold") == 2999
+    connection = hinged.connect()  # the reply nests deeper than Python's JSON parser goes
+    connection.request("GET", "/v1/models/trees/trees")
+    assert connection.getresponse().read().count(b"threshold") == 2999
+    connection.close()
 
 
 @pytest.mark.parametrize("algorithm, options, option", [
