@@ -162,7 +162,7 @@ static bool add_draft(const hg_ctx *ctx, hg_catalog *catalog, const char *name, 
         return false;
     }
     /* Spent even if the move fails, since a failing disk may yet show the file after a restart. */
-    hg_version version = {++entry->last, object};
+    hg_version version = {.number = ++entry->last, .object = object};
     if (!commit(ctx, catalog, draft,
                 record_of(catalog, entry, HG_RECORD_VERSION, version.number, 0))) {
         return false;

@@ -24,6 +24,8 @@ typedef struct {
 typedef struct {
     uint64_t number;
     void *object;
+    uint64_t stamp; /* of the record that it was loaded from */
+    bool listed;    /* during a load: storage still has it */
 } hg_version;
 
 typedef struct {
@@ -35,7 +37,8 @@ typedef struct {
     uint64_t deleted; /* the number on its DELETED record, or 0 */
     struct {
         uint64_t number, target;
-    } serves; /* its SERVES record, or zeros */
+    } serves;    /* its SERVES record, or zeros */
+    bool listed; /* during a load: storage still has the name */
 
     struct {
         uint64_t requests, failures;
@@ -81,6 +84,6 @@ void *hg_catalog_serve(const hg_ctx *ctx, hg_arena *arena, hg_catalog *catalog, 
                        uint64_t number);
 bool hg_catalog_delete(const hg_ctx *ctx, hg_catalog *catalog, const char *name);
 
-/* Fills new catalogs, one for each shelf, from storage. No other thread may have them yet. */
-bool hg_catalog_restore(const hg_ctx *ctx, hg_catalog catalogs[HG_SHELVES], hg_record *records,
-                        size_t count);
+/* Makes the catalogs, one for each shelf, hold what the records say. It reorders them. */
+bool hg_catalog_load(const hg_ctx *ctx, hg_catalog catalogs[HG_SHELVES], hg_record *records,
+                     size_t count);

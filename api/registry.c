@@ -58,31 +58,22 @@ static const hg_catalog_kind dataset_kind = {.shelf = HG_SHELF_DATASETS,
                                              .release = release_table,
                                              .open = open_table};
 
-static hg_registry *create(hg_registry_options options) {
+hg_registry *hg_registry_open(hg_storage *storage, size_t keep_versions) {
     hg_registry *registry = calloc(1, sizeof *registry);
     if (registry) {
-        registry->read_only = options.read_only;
-        hg_catalog_init(&registry->catalogs[HG_SHELF_MODELS], &model_kind, options.storage,
-                        options.keep_versions);
-        hg_catalog_init(&registry->catalogs[HG_SHELF_DATASETS], &dataset_kind, options.storage, 1);
+        registry->read_only = storage && !storage->write;
+        hg_catalog_init(&registry->catalogs[HG_SHELF_MODELS], &model_kind, storage, keep_versions);
+        hg_catalog_init(&registry->catalogs[HG_SHELF_DATASETS], &dataset_kind, storage, 1);
     }
     return registry;
 }
 
 hg_registry *hg_registry_new(void) {
-    return create((hg_registry_options){.keep_versions = SIZE_MAX});
+    return hg_registry_open(NULL, SIZE_MAX);
 }
 
-hg_registry *hg_registry_open(const hg_ctx *ctx, hg_registry_options options, hg_record *records,
-                              size_t count) {
-    hg_registry *registry = create(options);
-    if (!registry) {
-        hg_fail(ctx, HG_E_OUT_OF_MEMORY, "There is no memory for the list of models.");
-    } else if (!hg_catalog_restore(ctx, registry->catalogs, records, count)) {
-        hg_registry_free(registry);
-        return NULL;
-    }
-    return registry;
+bool hg_registry_load(const hg_ctx *ctx, hg_registry *registry, hg_record *records, size_t count) {
+    return hg_catalog_load(ctx, registry->catalogs, records, count);
 }
 
 void hg_registry_free(hg_registry *registry) {

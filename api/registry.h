@@ -9,17 +9,13 @@
 
 typedef struct hg_registry hg_registry;
 
-typedef struct {
-    hg_storage *storage; /* NULL keeps everything in memory alone */
-    size_t keep_versions;
-    bool read_only;
-} hg_registry_options;
-
-/* A registry in memory alone, which keeps every version. */
+/* A registry in memory alone, which keeps every version. NULL when out of memory. */
 hg_registry *hg_registry_new(void);
-/* Starts from the storage's records, which it reorders. It fails only for want of memory. */
-hg_registry *hg_registry_open(const hg_ctx *ctx, hg_registry_options options, hg_record *records,
-                              size_t count);
+/* One whose changes go to storage. It is empty until it is loaded. */
+hg_registry *hg_registry_open(hg_storage *storage, size_t keep_versions);
+/* Makes it hold what the storage's records say, reading only those that are new. A version that
+ * cannot be read is reported to the storage, and is no failure. It reorders the records. */
+bool hg_registry_load(const hg_ctx *ctx, hg_registry *registry, hg_record *records, size_t count);
 void hg_registry_free(hg_registry *registry);
 /* Fails if the registry is read-only: for work that should not start if it cannot be kept. */
 bool hg_registry_check_writable(const hg_ctx *ctx, const hg_registry *registry);

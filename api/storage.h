@@ -21,9 +21,11 @@ typedef struct {
     char name[HG_NAME_SIZE];
     uint64_t number;
     uint64_t target;
+    uint64_t stamp;     /* differs if a record of this name and number has been replaced */
+    char exported[256]; /* the file's name, if someone else gave it */
 } hg_record;
 
-/* Any thread may call these. */
+/* Any thread may call these. Storage that is read-only has no `write`, `move` or `remove`. */
 typedef struct hg_storage hg_storage;
 struct hg_storage {
     /* Writes the tensors durably. Given the draft's shelf, it fills in the rest. */

@@ -180,7 +180,12 @@ static bool read_flags(loader *l, int count, char *const *flags) {
     return true;
 }
 
-/* An empty variable counts as unset, as it does for XDG_DATA_HOME. */
+/* An empty variable counts as unset, as it does for XDG_DATA_HOME. So does the HINGED_PORT that
+ * Kubernetes gives every pod once there is a Service named hinged. */
+static bool is_set(const char *name, const char *text) {
+    return text && *text && !(strcmp(name, "HINGED_PORT") == 0 && strncmp(text, "tcp://", 6) == 0);
+}
+
 static bool read_variables(loader *l) {
     const hg_setting *setting;
     for (size_t i = 0; (setting = hg_setting_at(i)); i++) {
@@ -190,7 +195,7 @@ static bool read_variables(loader *l) {
             *letter = (char)(*letter == '-' ? '_' : toupper(*letter));
         }
         const char *text = getenv(name);
-        if (text && *text && !assign(l, setting, text, FROM_VARIABLE, name)) {
+        if (is_set(name, text) && !assign(l, setting, text, FROM_VARIABLE, name)) {
             return false;
         }
     }
@@ -273,7 +278,7 @@ static bool find_data_dir(loader *l) {
     const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     bool has_data = data && *data == '/';
     if (!has_data && !(home && *home)) {
-        return refuse(l, "Neither XDG_DATA_HOME nor HOME is set, so give --data-dir.");
+        return true; /* for the daemon to refuse: a health check needs none */
     }
     char path[FILENAME_MAX];
     snprintf(path, sizeof path, has_data ? "%s/hinged" : "%s/.local/share/hinged",
@@ -290,6 +295,9 @@ static bool settle(loader *l) {
     s->memory_limit = s->memory_limit ? s->memory_limit : hg_machine_memory() / 4 * 3;
     if (!s->host) {
         return refuse(l, "host needs a value.");
+    }
+    if (s->model_name && !s->read_only) {
+        return refuse(l, "--model-name names exported files, which only --read-only serves.");
     }
     if (!s->tls_cert != !s->tls_key) {
         return refuse(l, "--tls-cert and --tls-key go together: give both.");

@@ -14,7 +14,10 @@ typedef struct {
 
     char *data_dir;
     bool read_only;
+    double poll_interval;
+    char *model_name;
     long keep_versions;
+    long sample_points;
 
     long threads;
     long nice;
@@ -28,6 +31,7 @@ typedef struct {
     long max_connections;
     double idle_timeout;
     double upload_timeout;
+    double drain_delay;
     double grace;
 
     char *token; /* read from token_file, if that was given */

@@ -10,12 +10,18 @@ static const hg_setting table[] = {
     {SETTING("data-dir", TEXT, data_dir), "DIR", NULL,
      "models and data sets ($XDG_DATA_HOME/hinged)"},
     {SETTING("read-only", SWITCH, read_only), "", "false", "serve what is stored; refuse changes"},
+    {SETTING("poll-interval", SECONDS, poll_interval), "SECONDS", "0.5",
+     "how often --read-only looks for changes", .min = 0.01, .max = 1e6},
+    {SETTING("model-name", TEXT, model_name), "NAME", NULL,
+     "for --read-only to serve exported files as"},
     {SETTING("keep-versions", INTEGER, keep_versions), "N", "5", "versions kept of each model",
      .min = 1, .max = 10000},
+    {SETTING("sample-points", INTEGER, sample_points), "N", "300",
+     "rows that a model keeps for its picture", .max = 10000},
 
     {SETTING("threads", INTEGER, threads), "N", NULL, "for all computing (the CPUs allowed)",
      .min = 1, .max = 256},
-    {SETTING("nice", INTEGER, nice), "N", "10", "how far computing yields to requests", .max = 19},
+    {SETTING("nice", INTEGER, nice), "N", "19", "how far computing yields to requests", .max = 19},
     {SETTING("max-jobs", INTEGER, max_jobs), "N", NULL, "jobs that run at once (as --threads)",
      .min = 1, .max = 256},
     {SETTING("max-queue", INTEGER, max_queue), "N", "64", "jobs that may wait", .max = 10000},
@@ -34,8 +40,9 @@ static const hg_setting table[] = {
      "before a silent connection is closed", .min = 0.1, .max = 1e6},
     {SETTING("upload-timeout", SECONDS, upload_timeout), "SECONDS", "600",
      "for a whole body to arrive", .min = 0.1, .max = 1e6},
-    {SETTING("grace", SECONDS, grace), "SECONDS", "8", "for work to finish after SIGTERM",
-     .max = 1e6},
+    {SETTING("drain-delay", SECONDS, drain_delay), "SECONDS", "0",
+     "to serve on, unready, after SIGTERM", .max = 1e6},
+    {SETTING("grace", SECONDS, grace), "SECONDS", "8", "and then for work to finish", .max = 1e6},
 
     {SETTING("token-file", TEXT, token_file), "FILE", NULL, "holds the bearer token"},
     {SETTING("token", TEXT, token), "TEXT", NULL, "the token itself; best as HINGED_TOKEN"},
@@ -77,7 +84,8 @@ void hg_settings_print_help(FILE *out) {
         }
         fputc('\n', out);
     }
-    fputs("  --help, --version\n\n"
+    fputs("  --healthcheck               exit 0 if a daemon with these settings is ready\n"
+          "  --help, --version\n\n"
           "--max-body 2G may also be the variable HINGED_MAX_BODY=2G, or the line max-body = 2G\n"
           "in the --config file; and so for each flag. A flag wins, then a variable.\n",
           out);

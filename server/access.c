@@ -4,6 +4,7 @@
 #include "api/routes.h"
 #include "server/listener.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 #include <strings.h>
 
@@ -15,6 +16,7 @@ static void digest(const char *token, size_t length, unsigned char out[crypto_ge
 void hg_access_init(hg_access *access, const hg_settings *settings, bool on_loopback) {
     *access =
         (hg_access){.settings = settings,
+                    .on_loopback = on_loopback,
                     .checks_host = settings->allow_hosts || (on_loopback && !settings->token)};
     if (settings->token) {
         digest(settings->token, strlen(settings->token), access->token);
@@ -52,8 +54,12 @@ static bool check_host(const hg_access *access, hg_call *call, const char *host)
     snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
              host + bracketed);
     const char *allowed = access->settings->allow_hosts;
-    return hg_is_loopback(name) || is_listed("localhost localhost.", name) ||
-           is_listed(allowed, name) || is_listed(allowed, host) ||
+    /* An address is nobody's to point elsewhere, and is how probes call a daemon on a network. */
+    struct in6_addr any;
+    bool is_address = inet_pton(bracketed ? AF_INET6 : AF_INET, name, &any) == 1;
+    return (access->on_loopback ? hg_is_loopback(name) : is_address) ||
+           is_listed("localhost localhost.", name) || is_listed(allowed, name) ||
+           is_listed(allowed, host) ||
            hg_fail(&call->ctx, HG_E_FORBIDDEN,
                    "This daemon does not answer to the Host \"%.200s\". Call it as localhost, or "
                    "add the name to --allow-hosts.",

@@ -8,6 +8,7 @@
 
 typedef struct {
     const hg_settings *settings;
+    bool on_loopback;
     bool checks_host;
     /* Digests, so that comparing takes the same time whatever the lengths. */
     unsigned char token[crypto_generichash_BYTES];

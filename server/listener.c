@@ -18,7 +18,7 @@ bool hg_is_loopback(const char *address) {
     return inet_pton(AF_INET, address, four) == 1 && four[0] == IN_LOOPBACKNET;
 }
 
-static struct addrinfo *resolve(const hg_settings *settings) {
+bool hg_resolve(const hg_settings *settings, hg_address *address) {
     char host[NI_MAXHOST], port[16];
     const char *given = settings->host + (settings->host[0] == '[');
     snprintf(host, sizeof host, "%.*s", (int)strcspn(given, "]"), given);
@@ -28,24 +28,26 @@ static struct addrinfo *resolve(const hg_settings *settings) {
     if (failure) {
         hg_log(HG_LOG_ERROR, "--host %s is not an address (%s). Give one such as 127.0.0.1.",
                settings->host, gai_strerror(failure));
+        return false;
     }
-    return failure ? NULL : found;
+    /* A name such as localhost may have both kinds, and more clients try IPv4. */
+    const struct addrinfo *chosen = found;
+    while (chosen->ai_family != AF_INET && chosen->ai_next) {
+        chosen = chosen->ai_next;
+    }
+    address->length = chosen->ai_addrlen;
+    memcpy(&address->storage, chosen->ai_addr, chosen->ai_addrlen);
+    freeaddrinfo(found);
+    return true;
 }
 
-/* A name such as localhost may have both kinds, and more clients try IPv4. */
-static const struct addrinfo *prefer_ipv4(const struct addrinfo *found) {
-    for (const struct addrinfo *each = found; each; each = each->ai_next) {
-        if (each->ai_family == AF_INET) {
-            return each;
-        }
+bool hg_listen(const hg_settings *settings, hg_listener *listener) {
+    hg_address address;
+    if (!hg_resolve(settings, &address)) {
+        return false;
     }
-    return found;
-}
-
-static bool open_socket(const hg_settings *settings, const struct addrinfo *address,
-                        hg_listener *listener) {
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    getnameinfo(&address.any, address.length, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     listener->loopback = hg_is_loopback(host);
     if (!listener->loopback && !settings->token && !settings->no_auth) {
         hg_log(HG_LOG_ERROR,
@@ -55,13 +57,11 @@ static bool open_socket(const hg_settings *settings, const struct addrinfo *addr
         return false;
     }
     int on = 1;
-    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    struct sockaddr_storage bound;
-    socklen_t length = sizeof bound;
+    int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-        bind(fd, address->ai_addr, address->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, (struct sockaddr *)&bound, &length) != 0) {
+        bind(fd, &address.any, address.length) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, &address.any, &address.length) != 0) {
         hg_log(HG_LOG_ERROR, "Cannot listen on %s, port %ld: %s. Choose another --%s.", host,
                settings->port, strerror(errno), errno == EADDRNOTAVAIL ? "host" : "port");
         if (fd >= 0) {
@@ -69,20 +69,10 @@ static bool open_socket(const hg_settings *settings, const struct addrinfo *addr
         }
         return false;
     }
-    getnameinfo((struct sockaddr *)&bound, length, NULL, 0, port, sizeof port, NI_NUMERICSERV);
+    getnameinfo(&address.any, address.length, NULL, 0, port, sizeof port, NI_NUMERICSERV);
     snprintf(listener->url, sizeof listener->url,
              strchr(host, ':') ? "%s://[%s]:%.5s" : "%s://%s:%.5s",
              settings->tls_cert ? "https" : "http", host, port);
     listener->socket = fd;
     return true;
-}
-
-bool hg_listen(const hg_settings *settings, hg_listener *listener) {
-    struct addrinfo *found = resolve(settings);
-    if (!found) {
-        return false;
-    }
-    bool listening = open_socket(settings, prefer_ipv4(found), listener);
-    freeaddrinfo(found);
-    return listening;
 }

@@ -11,6 +11,17 @@ typedef struct {
     char url[NI_MAXHOST + 32];
 } hg_listener;
 
+typedef struct {
+    union {
+        struct sockaddr any;
+        struct sockaddr_storage storage;
+    };
+    socklen_t length;
+} hg_address;
+
+/* The address of --host and --port. Logs why there is none. */
+bool hg_resolve(const hg_settings *settings, hg_address *address);
+
 /* Logs why it cannot. An address that the settings do not guard is refused before it is bound. */
 bool hg_listen(const hg_settings *settings, hg_listener *listener);
 

@@ -1,3 +1,4 @@
+#include "server/healthcheck.h"
 #include "server/log.h"
 #include "server/server.h"
 
@@ -6,7 +7,20 @@
 
 enum { EXIT_USAGE = 2 };
 
+static int serve(const hg_settings *settings) {
+    /* A client that has gone and a file that is too large are errors to report. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    hg_log_start(settings);
+    int status = hg_serve(settings);
+    hg_log_stop();
+    return status;
+}
+
 int main(int argc, char **argv) {
+    char **flags = argv + 1;
+    int n_flags = 0;
+    bool checking = false;
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
             hg_settings_print_help(stdout);
@@ -16,20 +30,21 @@ int main(int argc, char **argv) {
             puts("hinged " HG_VERSION);
             return 0;
         }
+        if (strcmp(argv[i], "--healthcheck") == 0) {
+            checking = true;
+        } else {
+            flags[n_flags++] = argv[i];
+        }
     }
 
     hg_settings settings;
     char error[HG_SETTINGS_ERROR_SIZE];
-    int status = EXIT_USAGE;
-    if (hg_settings_load(&settings, argc - 1, argv + 1, error)) {
-        /* A client that has gone and a file that is too large are errors to report. */
-        signal(SIGPIPE, SIG_IGN);
-        signal(SIGXFSZ, SIG_IGN);
-        hg_log_start(&settings);
-        status = hg_serve(&settings);
-        hg_log_stop();
+    int status;
+    if (hg_settings_load(&settings, n_flags, flags, error)) {
+        status = checking ? !hg_healthcheck(&settings) : serve(&settings);
     } else {
         fprintf(stderr, "hinged: %s\n", error);
+        status = checking ? 1 : EXIT_USAGE; /* Docker reserves 2 in a health check */
     }
     hg_settings_free(&settings);
     return status;

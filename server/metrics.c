@@ -154,7 +154,7 @@ static void write_process(writer *w, const hg_server *server) {
     put_single(w, "hinged_connections", "gauge", "Open connections.",
                (double)server->http.n_connections);
     put_single(w, "hinged_skipped_files", "gauge", "Stored files that could not be loaded.",
-               (double)hg_store_skipped(server->store));
+               (double)server->store.skipped);
     put_single(w, "hinged_log_lines_dropped_total", "counter",
                "Lines lost because standard error was not being read.", (double)hg_log_dropped());
     put_single(w, "process_resident_memory_bytes", "gauge", "Resident memory.", (double)resident);

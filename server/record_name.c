@@ -32,6 +32,10 @@ static void capitals_mask(const char *name, char mask[2 + HG_NAME_SIZE / 4]) {
 
 hg_file_name hg_record_name(const hg_record *record) {
     hg_file_name name;
+    if (*record->exported) {
+        memcpy(name.text, record->exported, sizeof name.text);
+        return name;
+    }
     if (record->kind == HG_RECORD_DRAFT) {
         snprintf(name.text, sizeof name.text, "%s%" PRIu64, DRAFT, record->number);
         return name;
@@ -49,6 +53,13 @@ hg_file_name hg_record_name(const hg_record *record) {
     return name;
 }
 
+/* Versions are numbers in JSON, which holds whole ones exactly only below 2^53. */
+static bool is_sound(const hg_record *record) {
+    return record->number > 0 && record->number < 1ULL << 53 &&
+           (record->kind == HG_RECORD_DRAFT ||
+            hg_check_name(&(hg_ctx){.task = &(hg_task){0}}, record->name));
+}
+
 bool hg_record_parse(const char *file_name, hg_record *record) {
     *record = (hg_record){.shelf = record->shelf, .kind = HG_RECORD_DRAFT};
     const char *at = strchr(file_name, '@');
@@ -64,11 +75,23 @@ bool hg_record_parse(const char *file_name, hg_record *record) {
             record->kind = HG_RECORD_SERVES;
             record->target = strtoull(ending + strlen(SERVES), NULL, 10);
         }
-        if (!hg_check_name(&(hg_ctx){.task = &(hg_task){0}}, record->name)) {
-            return false;
-        }
     }
-    /* Versions are numbers in JSON, which holds whole ones exactly only this far. */
-    return record->number > 0 && record->number < 1ULL << 53 &&
-           strcmp(hg_record_name(record).text, file_name) == 0;
+    return is_sound(record) && strcmp(hg_record_name(record).text, file_name) == 0;
+}
+
+bool hg_record_parse_exported(const char *file_name, const char *name, hg_record *record) {
+    const char *ending = strrchr(file_name, '.'), *at = strchr(file_name, '@');
+    if (*file_name == '.' || !ending ||
+        (strcmp(ending, VERSION) != 0 && strcmp(ending, ".hinged") != 0)) {
+        return false;
+    }
+    char *after = NULL;
+    *record = (hg_record){.shelf = HG_SHELF_MODELS,
+                          .kind = HG_RECORD_VERSION,
+                          .number = at ? strtoull(at + 1, &after, 10) : 1};
+    snprintf(record->exported, sizeof record->exported, "%s", file_name);
+    size_t length =
+        name ? strlen(name) : hg_min(strcspn(file_name, "~@"), (size_t)(ending - file_name));
+    snprintf(record->name, sizeof record->name, "%.*s", (int)length, name ? name : file_name);
+    return length < HG_NAME_SIZE && (!at || after == ending) && is_sound(record);
 }

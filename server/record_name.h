@@ -12,3 +12,6 @@ typedef struct {
 hg_file_name hg_record_name(const hg_record *record);
 /* False for any name that hg_record_name() would not give. It leaves `shelf` as it is. */
 bool hg_record_parse(const char *file_name, hg_record *record);
+/* A model that someone has put there as NAME.safetensors or NAME@VERSION.safetensors, or with the
+ * ending .hinged. `name`, unless NULL, takes the place of NAME. */
+bool hg_record_parse_exported(const char *file_name, const char *name, hg_record *record);

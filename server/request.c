@@ -144,7 +144,7 @@ static void admit(hg_connection *connection) {
     hg_call *call = exchange->call;
     const hg_route *route = call->route;
     bool reads = strcmp(route->method, "GET") == 0, deletes = strcmp(route->method, "DELETE") == 0;
-    if (server->state != HG_SERVING && route->flags & HG_ROUTE_HEAVY && !reads) {
+    if (server->state >= HG_DRAINING && route->flags & HG_ROUTE_HEAVY && !reads) {
         hg_fail(&call->ctx, HG_E_SHUTTING_DOWN, "The daemon is stopping, and begins no new work.");
     }
     if (exchange->declared > SMALL_BODY || (route->flags & HG_ROUTE_HEAVY && !reads && !deletes)) {
@@ -221,6 +221,6 @@ void hg_request_end_body(hg_connection *connection) {
     if (connection->exchange.counted) {
         connection->exchange.counted = false;
         atomic_fetch_sub(&connection->server->budget.jobs, 1);
-        connection->server->jobs.last_ended = hg_now();
+        connection->server->last_upload = hg_now();
     }
 }

@@ -68,7 +68,8 @@ bool hg_scheduler_init(hg_scheduler *scheduler, uv_loop_t *loop, const hg_settin
 
     char size[32];
     snprintf(size, sizeof size, "%zu",
-             scheduler->short_lane.max_running + scheduler->long_lane.max_running + threads);
+             scheduler->short_lane.max_running + scheduler->long_lane.max_running + threads +
+                 settings->read_only);
     scheduler->summons.data = scheduler;
     return setenv("UV_THREADPOOL_SIZE", size, 1) == 0 &&
            uv_async_init(loop, &scheduler->summons, answer_summons) == 0;

@@ -4,6 +4,7 @@
 #include "server/log.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -61,7 +62,8 @@ static void tune_heap(size_t memory_limit) {
 
 /* Gives it back once no job has ended for a moment, or at once if the process is over its limit. */
 static void trim_heap(hg_server *server) {
-    double last_ended = server->jobs.last_ended;
+    double last_ended =
+        fmax(server->jobs.last_ended, fmax(server->last_upload, server->follower.last_loaded));
     size_t resident = 0;
     if (server->trimmed != last_ended &&
         (hg_now() - last_ended > QUIET_SECONDS ||
@@ -88,7 +90,11 @@ static void advance_stop(hg_server *server) {
     bool computing = !TAILQ_EMPTY(&server->jobs.active);
     bool flushed = server->state == HG_CANCELLING && waited > FLUSH_SECONDS &&
                    now - server->jobs.last_ended > FLUSH_SECONDS;
-    if (!computing && (server->http.n_busy == 0 || flushed)) {
+    if (server->state == HG_LEAVING) {
+        if (waited >= server->settings->drain_delay) {
+            enter_state(server, HG_DRAINING);
+        }
+    } else if (!computing && (server->http.n_busy == 0 || flushed)) {
         enter_state(server, HG_CANCELLING);
         uv_stop(&server->loop);
     } else if (server->state == HG_DRAINING && waited >= server->settings->grace) {
@@ -111,14 +117,14 @@ static void tick(uv_timer_t *timer) {
     }
 }
 
-/* A second signal ends the grace period. */
+/* A second signal ends the waiting. */
 static void on_signal(uv_signal_t *handle, int number) {
     hg_server *server = handle->data;
     if (server->state == HG_SERVING) {
         hg_log(HG_LOG_NOTICE, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-        enter_state(server, HG_DRAINING);
+        enter_state(server, server->settings->drain_delay > 0 ? HG_LEAVING : HG_DRAINING);
         uv_timer_start(&server->tick, tick, 1, STOPPING_TICK_MS);
-    } else if (server->state == HG_DRAINING) {
+    } else if (server->state != HG_CANCELLING) {
         cancel_work(server);
     }
 }
@@ -140,23 +146,41 @@ static bool start_handles(hg_server *server) {
            hg_jobs_init(&server->jobs, server->settings, &server->scheduler);
 }
 
+/* A daemon that was started to serve one model is of no use without it. */
+static void require_named_model(const hg_ctx *ctx, const hg_settings *settings,
+                                hg_registry *registry) {
+    HG_SCRATCH(scratch);
+    hg_task task;
+    hg_ctx attempt = hg_attempt(ctx, &task);
+    if (settings->model_name &&
+        !hg_registry_model(&attempt, &scratch, registry, settings->model_name, 0)) {
+        hg_fail(ctx, HG_E_MODEL_NOT_FOUND,
+                "%s holds no model to serve as \"%s\". Put an exported file there, with a name "
+                "that ends in .safetensors.",
+                settings->data_dir, settings->model_name);
+    }
+}
+
 static bool open_store(hg_server *server) {
     const hg_settings *settings = server->settings;
     hg_task task = {0};
     hg_ctx ctx = {.task = &task, .budget = &server->budget};
-    HG_SCRATCH_BUFFER(records);
-    server->store = hg_store_open(&ctx, settings->data_dir, settings->read_only, &records);
-    if (server->store) {
-        hg_registry_options options = {.storage = hg_store_storage(server->store),
-                                       .keep_versions = (size_t)settings->keep_versions,
-                                       .read_only = settings->read_only};
-        server->service.registry = hg_registry_open(
-            &ctx, options, (hg_record *)(void *)records.data, records.size / sizeof(hg_record));
+    if (hg_store_open(&ctx, &server->store, settings)) {
+        hg_registry *registry = server->service.registry =
+            hg_registry_open(&server->store.storage, (size_t)settings->keep_versions);
+        if (!registry || (settings->read_only &&
+                          !hg_follower_start(&server->follower, &server->loop, &server->store,
+                                             registry, &server->budget))) {
+            hg_fail(&ctx, HG_E_OUT_OF_MEMORY, "There is no memory for the list of models.");
+        } else {
+            hg_store_load(&ctx, &server->store, registry);
+            require_named_model(&ctx, settings, registry);
+        }
     }
-    if (!server->service.registry) {
+    if (!hg_ok(&ctx)) {
         hg_log(HG_LOG_ERROR, "%s", task.error.detail);
     }
-    return server->service.registry != NULL;
+    return hg_ok(&ctx);
 }
 
 static void announce(const hg_server *server, const hg_listener *listener) {
@@ -210,6 +234,7 @@ int hg_serve(const hg_settings *settings) {
                     .pool = &server.scheduler.pool,
                     .budget = &server.budget,
                     .max_body = settings->max_body,
+                    .sample_points = (size_t)settings->sample_points,
                     .read_only = settings->read_only},
     };
     tune_heap(settings->memory_limit);
@@ -219,6 +244,7 @@ int hg_serve(const hg_settings *settings) {
     }
     bool served = run(&server);
 
+    hg_follower_stop(&server.follower);
     uv_walk(&server.loop, close_handle, NULL);
     /* Closing the signal handles has restored the default, which is to die. */
     signal(SIGTERM, SIG_IGN);
@@ -226,6 +252,8 @@ int hg_serve(const hg_settings *settings) {
     uv_run(&server.loop, UV_RUN_DEFAULT);
     uv_loop_close(&server.loop);
     hg_registry_free(server.service.registry);
-    hg_store_close(server.store);
+    if (server.store.settings) {
+        hg_store_close(&server.store);
+    }
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

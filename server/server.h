@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/access.h"
+#include "server/follower.h"
 #include "server/http.h"
 #include "server/jobs.h"
 #include "server/metrics.h"
@@ -9,7 +10,8 @@
 
 typedef enum {
     HG_SERVING,
-    HG_DRAINING,   /* after a signal: work that has begun may finish, and predictions go on */
+    HG_LEAVING,    /* after a signal: /readyz is off, and all else goes on */
+    HG_DRAINING,   /* after the delay: work that has begun may finish, and predictions go on */
     HG_CANCELLING, /* after the grace period: only replies are left to send */
 } hg_server_state;
 
@@ -24,7 +26,8 @@ typedef struct hg_server {
     hg_budget
         reserve; /* keeps probes, small predictions and deletes going when `budget` is spent */
     hg_service service;
-    hg_store *store;
+    hg_store store;
+    hg_follower follower;
     hg_access access;
     hg_scheduler scheduler;
     hg_jobs jobs;
@@ -34,7 +37,8 @@ typedef struct hg_server {
     uv_loop_t loop;
     uv_timer_t tick;
     uv_signal_t signals[2];
-    double trimmed; /* the jobs' `last_ended` when memory was last given back */
+    double last_upload; /* by hg_now(): when a large one ended */
+    double trimmed;     /* the latest work whose memory has been given back */
 } hg_server;
 
 /* Serves until a signal. Returns the exit status, having logged why if it is not 0. */

@@ -1,15 +1,14 @@
 #include "server/store.h"
 
 #include "api/formats/model_file.h"
+#include "api/routes.h"
 #include "server/log.h"
 #include "server/record_name.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -18,17 +17,7 @@
 /* The disk starts on each piece while the next is being copied. */
 enum { WRITE_PIECE = 2 << 20 };
 
-static const char *const folder_names[HG_SHELVES] = {"models", "datasets"};
-
-struct hg_store {
-    hg_storage storage; /* first, so that it leads back here */
-    const char *path;
-    bool read_only;
-    int lock;
-    int folders[HG_SHELVES]; /* -1 if a read-only directory has none */
-    _Atomic uint64_t drafts;
-    size_t skipped;
-};
+const char *const hg_store_folders[HG_STORE_FOLDERS] = {"models", "datasets", "."};
 
 static hg_store *store_of(hg_storage *storage) {
     return (hg_store *)storage;
@@ -85,10 +74,10 @@ static int create_file(const hg_ctx *ctx, int folder, const hg_record *record) {
 static void remove_record(hg_storage *storage, const hg_record *record) {
     hg_store *store = store_of(storage);
     hg_file_name name = hg_record_name(record);
-    if (!store->read_only && unlinkat(store->folders[record->shelf], name.text, 0) != 0 &&
-        errno != ENOENT) {
+    if (unlinkat(store->folders[record->shelf], name.text, 0) != 0 && errno != ENOENT) {
         hg_log(HG_LOG_WARNING, "%s/%s/%s is no longer needed, but cannot be removed: %s.",
-               store->path, folder_names[record->shelf], name.text, strerror(errno));
+               store->settings->data_dir, hg_store_folders[record->shelf], name.text,
+               strerror(errno));
     }
 }
 
@@ -146,55 +135,13 @@ static bool move_record(const hg_ctx *ctx, hg_storage *storage, const hg_record 
     return false;
 }
 
-static bool fail_to_read(const hg_ctx *ctx, const char *reason) {
-    return hg_fail(ctx, HG_E_STORAGE_FAILED, "The file cannot be read: %s.", reason);
-}
-
-static bool read_at(const hg_ctx *ctx, const hg_file_source *source, size_t offset, void *into,
-                    size_t count) {
-    for (size_t done = 0; done < count;) {
-        ssize_t got = pread(*(const int *)source->handle, (char *)into + done, count - done,
-                            (off_t)(offset + done));
-        if (got == 0 || (got < 0 && errno != EINTR)) {
-            return fail_to_read(ctx, got ? strerror(errno) : "it has become shorter");
-        }
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
-}
-
-static bool read_record(const hg_ctx *ctx, hg_storage *storage, const hg_record *record,
-                        hg_tensors *tensors) {
-    /* Not blocking, in case it is a pipe. */
-    int file = openat(store_of(storage)->folders[record->shelf], hg_record_name(record).text,
-                      O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) {
-        return fail_to_read(ctx, strerror(errno));
-    }
-    struct stat status;
-    bool read =
-        fstat(file, &status) == 0
-            ? hg_model_file_read(ctx, record->shelf,
-                                 &(hg_file_source){(size_t)status.st_size, read_at, &file}, tensors)
-            : fail_to_read(ctx, strerror(errno));
-    close(file);
-    return read;
-}
-
-static void report_record(hg_storage *storage, const hg_record *record, const hg_error *error) {
-    hg_store *store = store_of(storage);
-    store->skipped++;
-    hg_log(HG_LOG_WARNING, "%s/%s/%s is skipped, and left as it is. %s", store->path,
-           folder_names[record->shelf], hg_record_name(record).text, error->detail);
-}
-
-static int open_folder(int parent, const char *path) {
+int hg_open_folder(int parent, const char *path) {
     return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* Makes the folder durably if it is missing, and likewise those above it. Returns -1 with errno. */
 static int make_folder(int base, const char *path, mode_t mode) {
-    int folder = open_folder(base, path);
+    int folder = hg_open_folder(base, path);
     if (folder >= 0 || errno != ENOENT) {
         return folder;
     }
@@ -209,14 +156,15 @@ static int make_folder(int base, const char *path, mode_t mode) {
     int failure = errno;
     close(parent);
     errno = failure;
-    return made ? open_folder(base, path) : -1;
+    return made ? hg_open_folder(base, path) : -1;
 }
 
-static bool fail_to_open(const hg_ctx *ctx, const hg_store *store) {
+bool hg_store_fail_to_open(const hg_ctx *ctx, const hg_store *store) {
     return hg_fail(ctx, HG_E_STORAGE_FAILED,
                    "The data directory %s cannot be used: %s. Choose another with --data-dir%s.",
-                   store->path, strerror(errno),
-                   store->read_only ? "" : ", or give --read-only to serve what is in it");
+                   store->settings->data_dir, strerror(errno),
+                   store->settings->read_only ? ""
+                                              : ", or give --read-only to serve what is in it");
 }
 
 /* The kernel drops the lock however the process ends, so none is ever stale. */
@@ -226,98 +174,49 @@ static bool take_lock(const hg_ctx *ctx, hg_store *store, int root) {
         return true;
     }
     return errno != EWOULDBLOCK
-               ? fail_to_open(ctx, store)
+               ? hg_store_fail_to_open(ctx, store)
                : hg_fail(ctx, HG_E_STORAGE_FAILED,
                          "The data directory %s is locked: another hinged is writing to it. Stop "
                          "that one, choose another --data-dir, or give --read-only.",
-                         store->path);
+                         store->settings->data_dir);
 }
 
-static bool list_folder(const hg_ctx *ctx, hg_store *store, hg_shelf shelf, hg_buffer *records) {
-    struct dirent **names;
-    int count = scandirat(store->folders[shelf], ".", &names, NULL, NULL);
-    if (count < 0) {
-        return fail_to_open(ctx, store);
-    }
-    for (int i = 0; i < count; i++) {
-        const char *name = names[i]->d_name;
-        hg_record record = {.shelf = shelf};
-        if (!hg_record_parse(name, &record)) {
-            if (*name != '.') {
-                hg_log(
-                    HG_LOG_WARNING,
-                    "%s/%s/%s is ignored, as hinged did not name it. PUT loads an exported file.",
-                    store->path, folder_names[shelf], name);
-            }
-        } else if (record.kind == HG_RECORD_DRAFT) {
-            remove_record(&store->storage, &record);
-        } else {
-            hg_buffer_append(ctx, records, &record, sizeof record);
-        }
-        free(names[i]);
-    }
-    free(names);
-    return hg_ok(ctx);
+/* The sync is for a change that a killed writer left, which a power cut could still undo. */
+static bool open_shelf(const hg_ctx *ctx, hg_store *store, hg_shelf shelf) {
+    int folder = make_folder(store->folders[HG_STORE_ROOT], hg_store_folders[shelf], 0777);
+    store->folders[shelf] = folder;
+    return (folder >= 0 && fsync(folder) == 0) || hg_store_fail_to_open(ctx, store);
 }
 
-static bool open_shelf(const hg_ctx *ctx, hg_store *store, int root, hg_shelf shelf,
-                       hg_buffer *records) {
-    const char *name = folder_names[shelf];
-    store->folders[shelf] =
-        store->read_only ? open_folder(root, name) : make_folder(root, name, 0777);
-    if (store->folders[shelf] < 0) {
-        return (store->read_only && errno == ENOENT) || fail_to_open(ctx, store);
+bool hg_store_open(const hg_ctx *ctx, hg_store *store, const hg_settings *settings) {
+    *store = (hg_store){.storage = {.read = hg_store_read, .report = hg_store_report},
+                        .settings = settings,
+                        .lock = -1,
+                        .folders = {-1, -1, -1}};
+    if (!settings->data_dir) {
+        return hg_fail(ctx, HG_E_STORAGE_FAILED,
+                       "Neither XDG_DATA_HOME nor HOME is set, so give --data-dir.");
     }
-    /* A writer that was killed may have left a change that a power cut could still undo. */
-    return (store->read_only || fsync(store->folders[shelf]) == 0 || fail_to_open(ctx, store)) &&
-           list_folder(ctx, store, shelf, records);
-}
-
-hg_store *hg_store_open(const hg_ctx *ctx, const char *path, bool read_only, hg_buffer *records) {
-    hg_store *store = malloc(sizeof *store);
-    if (!store) {
-        hg_fail(ctx, HG_E_OUT_OF_MEMORY, "There is no memory to open the data directory.");
-        return NULL;
+    if (settings->read_only) {
+        return !settings->model_name || hg_check_name(ctx, settings->model_name);
     }
-    *store =
-        (hg_store){.storage = {write_draft, read_record, move_record, remove_record, report_record},
-                   .path = path,
-                   .read_only = read_only,
-                   .lock = -1,
-                   .folders = {-1, -1}};
-    int root = read_only ? open_folder(AT_FDCWD, path) : make_folder(AT_FDCWD, path, 0700);
-    bool opened = (root >= 0 || fail_to_open(ctx, store)) &&
-                  (read_only || take_lock(ctx, store, root)) &&
-                  open_shelf(ctx, store, root, HG_SHELF_MODELS, records) &&
-                  open_shelf(ctx, store, root, HG_SHELF_DATASETS, records);
-    if (root >= 0) {
-        close(root);
-    }
-    if (!opened) {
-        hg_store_close(store);
-        return NULL;
-    }
-    return store;
+    store->storage.write = write_draft;
+    store->storage.move = move_record;
+    store->storage.remove = remove_record;
+    int root = store->folders[HG_STORE_ROOT] = make_folder(AT_FDCWD, settings->data_dir, 0700);
+    return (root >= 0 || hg_store_fail_to_open(ctx, store)) && take_lock(ctx, store, root) &&
+           open_shelf(ctx, store, HG_SHELF_MODELS) && open_shelf(ctx, store, HG_SHELF_DATASETS);
 }
 
 void hg_store_close(hg_store *store) {
-    if (!store) {
-        return;
-    }
-    const int files[] = {store->folders[HG_SHELF_MODELS], store->folders[HG_SHELF_DATASETS],
-                         store->lock};
-    for (size_t i = 0; i < HG_COUNT(files); i++) {
-        if (files[i] >= 0) {
-            close(files[i]);
+    for (int folder = 0; folder < HG_STORE_FOLDERS; folder++) {
+        if (store->folders[folder] >= 0) {
+            close(store->folders[folder]);
         }
     }
-    free(store);
-}
-
-hg_storage *hg_store_storage(hg_store *store) {
-    return &store->storage;
-}
-
-size_t hg_store_skipped(const hg_store *store) {
-    return store->skipped;
+    if (store->lock >= 0) {
+        close(store->lock);
+    }
+    hg_buffer_free(&store->told);
+    hg_buffer_free(&store->telling);
 }

@@ -6,18 +6,46 @@
  *     wine@3.deleted        the versions up to 3 are deleted
  *     .draft-7              being written
  *
- * So one listing is the whole state, no file ever changes, and a delete needs no free space. */
+ * So one listing is the whole state, no file ever changes, and a delete needs no free space.
+ * store.c opens the directory and changes it; store_read.c lists it and loads it. */
 #pragma once
 
-#include "api/storage.h"
+#include "api/registry.h"
+#include "config/settings.h"
 
-typedef struct hg_store hg_store;
+/* A folder for each shelf, and then the directory itself. */
+enum { HG_STORE_ROOT = HG_SHELVES, HG_STORE_FOLDERS };
 
-/* Appends the records that are there to `records`. Unless it is read-only, the store makes the
- * directory if need be, and locks it against other writers. */
-hg_store *hg_store_open(const hg_ctx *ctx, const char *path, bool read_only, hg_buffer *records);
+typedef struct {
+    hg_storage storage; /* first, so that it leads back here */
+    const hg_settings *settings;
+    int lock;
+    int folders[HG_STORE_FOLDERS]; /* -1 for those that a read-only store does not find */
+    _Atomic uint64_t drafts;
+    atomic_size_t skipped; /* files that the last load could not serve */
+
+    /* For one load at a time. */
+    uint64_t listing_hash;
+    double retry_at; /* by hg_now(): when to load again though nothing has changed */
+    size_t skipping;
+    hg_buffer told,
+        telling; /* hashes of the last load's warnings and this one's, to log each once */
+} hg_store;
+
+/* Unless it is read-only, this makes the directory if need be, and locks it against other writers.
+ * Close the store even after a failure. */
+bool hg_store_open(const hg_ctx *ctx, hg_store *store, const hg_settings *settings);
 void hg_store_close(hg_store *store);
 
-hg_storage *hg_store_storage(hg_store *store);
-/* How many versions were reported as unfit to serve. */
-size_t hg_store_skipped(const hg_store *store);
+/* Makes the registry hold what the directory does, and returns whether there was anything to do.
+ * A writer loads once; a read-only store may load again and again. */
+bool hg_store_load(const hg_ctx *ctx, hg_store *store, hg_registry *registry);
+
+/* Between the two files. */
+extern const char *const hg_store_folders[HG_STORE_FOLDERS];
+int hg_open_folder(int parent, const char *path);
+/* Fails with errno. */
+bool hg_store_fail_to_open(const hg_ctx *ctx, const hg_store *store);
+bool hg_store_read(const hg_ctx *ctx, hg_storage *storage, const hg_record *record,
+                   hg_tensors *tensors);
+void hg_store_report(hg_storage *storage, const hg_record *record, const hg_error *error);

@@ -195,11 +195,13 @@ static bool read_entry(const cJSON *entry, listed_tensor *out) {
     }
     out->dtype = (hg_dtype)type;
     size_t bytes;
+    /* An empty tensor's other length is bounded by no data, and someone may loop over it. */
     return type < HG_COUNT(dtypes) && read_pair(entry, "shape", out->shape) >= 0 &&
            read_pair(entry, "data_offsets", out->offsets) == 2 &&
            !__builtin_mul_overflow(out->shape[0], out->shape[1] * hg_dtype_size(out->dtype),
                                    &bytes) &&
-           out->offsets[0] <= out->offsets[1] && out->offsets[1] - out->offsets[0] == bytes;
+           out->offsets[0] <= out->offsets[1] && out->offsets[1] - out->offsets[0] == bytes &&
+           (bytes > 0 || hg_max(out->shape[0], out->shape[1]) <= UINT32_MAX);
 }
 
 static int by_offset(const void *first, const void *second) {

@@ -1,0 +1,245 @@
+/* Brings the catalogs into line with the records that storage holds, however a crash left them and
+ * whatever another process has done since. */
+#include "api/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int by_name(const hg_record *a, const hg_record *b) {
+    return a->shelf != b->shelf ? (int)a->shelf - (int)b->shelf : strcmp(a->name, b->name);
+}
+
+/* Highest numbers first, so that the first marker of a name is the one that counts. */
+static int newest_first(const void *first, const void *second) {
+    const hg_record *a = first, *b = second;
+    int order = by_name(a, b);
+    order = order ? order : (a->number < b->number) - (a->number > b->number);
+    order = order ? order : (int)a->kind - (int)b->kind;
+    return order ? order : strcmp(a->exported, b->exported);
+}
+
+/* One name's records, and what they say. */
+typedef struct {
+    const hg_record *first, *end;
+    const hg_record *serves, *deleted; /* or NULL */
+    uint64_t spent;                    /* the versions up to here are deleted */
+    uint64_t wanted;                   /* the version to serve, sound or not; 0 for none */
+} history;
+
+static history read_history(const hg_record *first, const hg_record *limit) {
+    history h = {.first = first, .end = first};
+    for (; h.end < limit && by_name(h.end, first) == 0; h.end++) {
+        if (h.end->kind == HG_RECORD_VERSION) {
+            h.wanted = hg_max(h.wanted, h.end->number);
+        } else if (h.end->kind == HG_RECORD_SERVES && !h.serves) {
+            h.serves = h.end;
+        } else if (h.end->kind == HG_RECORD_DELETED && !h.deleted) {
+            h.deleted = h.end;
+            h.spent = h.end->number;
+        }
+    }
+    if (h.wanted <= h.spent) {
+        h.wanted = 0;
+    } else if (h.serves && h.serves->number >= h.wanted && h.serves->target > h.spent) {
+        h.wanted = h.serves->target;
+    }
+    return h;
+}
+
+static hg_version *find_version(const hg_entry *entry, uint64_t number) {
+    size_t count;
+    hg_version *versions = hg_entry_versions(entry, &count);
+    while (count-- > 0) {
+        if (versions[count].number == number) {
+            return &versions[count];
+        }
+    }
+    return NULL;
+}
+
+/* There must be room. Returns the object that had the version's number before, if any. */
+static void *put_version(hg_entry *entry, hg_version version) {
+    hg_version *same = find_version(entry, version.number);
+    if (same) {
+        void *replaced = same->object;
+        *same = version;
+        return replaced;
+    }
+    size_t at;
+    hg_version *versions = hg_entry_versions(entry, &at);
+    for (; at > 0 && versions[at - 1].number > version.number; at--) {
+        versions[at] = versions[at - 1];
+    }
+    versions[at] = version;
+    entry->versions.size += sizeof version;
+    return NULL;
+}
+
+static void *read_object(const hg_ctx *ctx, hg_catalog *catalog, const hg_record *record) {
+    hg_storage *storage = catalog->storage;
+    hg_task task;
+    hg_ctx attempt = hg_attempt(ctx, &task);
+    hg_tensors tensors = {0};
+    void *object = NULL;
+    if (storage->read(&attempt, storage, record, &tensors)) {
+        object = catalog->kind->open(&attempt, &tensors);
+    } else {
+        hg_tensors_free(&tensors);
+    }
+    if (!object && hg_ok(ctx)) {
+        storage->report(storage, record, &task.error);
+    } else if (object && catalog->kind->label) {
+        catalog->kind->label(object, record->name, record->number);
+    }
+    return object;
+}
+
+static hg_entry *prepare(const hg_ctx *ctx, hg_catalog *catalog, const char *name) {
+    pthread_mutex_lock(&catalog->lock);
+    hg_entry *entry = hg_catalog_prepare(ctx, catalog, name);
+    pthread_mutex_unlock(&catalog->lock);
+    return entry;
+}
+
+static void load_version(const hg_ctx *ctx, hg_catalog *catalog, const hg_record *record) {
+    hg_entry *entry = prepare(ctx, catalog, record->name);
+    if (!entry) {
+        return;
+    }
+    hg_version *held = find_version(entry, record->number);
+    void *object = held && held->stamp == record->stamp ? NULL : read_object(ctx, catalog, record);
+    pthread_mutex_lock(&catalog->lock);
+    if (object) {
+        object = put_version(entry, (hg_version){record->number, object, record->stamp, true});
+    } else if (held) {
+        held->listed = true;
+    }
+    pthread_mutex_unlock(&catalog->lock);
+    if (object) {
+        catalog->kind->release(object);
+    }
+}
+
+/* What a crash left. Even a deleted version is read first, so that a damaged file is never removed.
+ */
+static void remove_leftover(const hg_ctx *ctx, hg_catalog *catalog, const hg_record *record) {
+    hg_storage *storage = catalog->storage;
+    if (!storage->remove) {
+        return;
+    }
+    if (record->kind == HG_RECORD_VERSION) {
+        void *object = read_object(ctx, catalog, record);
+        if (!object) {
+            return;
+        }
+        catalog->kind->release(object);
+    }
+    storage->remove(storage, record);
+}
+
+static void take_record(const hg_ctx *ctx, hg_catalog *catalog, const history *h,
+                        const hg_record *record) {
+    static const hg_error twice = {
+        HG_E_INVALID_NAME, "Another file has the same name and version. Rename one.", 0, "", ""};
+    if (record->kind != HG_RECORD_VERSION || record->number <= h->spent) {
+        if (record != h->serves && record != h->deleted) {
+            remove_leftover(ctx, catalog, record);
+        }
+    } else if (record > h->first && record[-1].number == record->number) {
+        catalog->storage->report(catalog->storage, record, &twice);
+    } else {
+        load_version(ctx, catalog, record);
+    }
+}
+
+/* The wanted version if it loaded, else the nearest before it, else the nearest after. */
+static uint64_t choose_served(const hg_entry *entry, uint64_t wanted) {
+    size_t count;
+    const hg_version *versions = hg_entry_versions(entry, &count);
+    uint64_t served = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (versions[i].listed && (!served || versions[i].number <= wanted)) {
+            served = versions[i].number;
+        }
+    }
+    return served;
+}
+
+/* Serves the right version, and lets go of those that storage no longer has. If their successors
+ * could not be read, as when the writer has already replaced those too, the served one stays. */
+static void settle(hg_catalog *catalog, hg_entry *entry, const history *h) {
+    uint64_t served = choose_served(entry, h->wanted);
+    if (!served && h->wanted && entry->served > h->spent) {
+        served = entry->served;
+    }
+    pthread_mutex_lock(&catalog->lock);
+    entry->served = served;
+    size_t count;
+    hg_version *versions = hg_entry_versions(entry, &count);
+    while (count-- > 0) {
+        hg_version version = versions[count];
+        versions[count].listed = false;
+        if (!version.listed && version.number != served) {
+            entry->versions.size -= sizeof version;
+            memmove(versions + count, versions + count + 1,
+                    entry->versions.size - count * sizeof version);
+            pthread_mutex_unlock(&catalog->lock);
+            catalog->kind->release(version.object);
+            pthread_mutex_lock(&catalog->lock);
+        }
+    }
+    pthread_mutex_unlock(&catalog->lock);
+}
+
+static void finish_name(const hg_ctx *ctx, hg_catalog *catalog, const history *h) {
+    hg_entry *entry = prepare(ctx, catalog, h->first->name);
+    if (entry && hg_ok(ctx)) {
+        entry->last = h->first->number;
+        entry->deleted = h->spent;
+        entry->serves.number = h->serves ? h->serves->number : 0;
+        entry->serves.target = h->serves ? h->serves->target : 0;
+        entry->listed = true;
+        settle(catalog, entry, h);
+    }
+}
+
+static void drop_unlisted(const hg_ctx *ctx, hg_catalog *catalog) {
+    size_t count;
+    hg_entry **entries = hg_catalog_entries(catalog, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!entries[i]->listed && hg_ok(ctx)) {
+            settle(catalog, entries[i], &(history){0});
+        }
+        entries[i]->listed = false;
+    }
+}
+
+bool hg_catalog_load(const hg_ctx *ctx, hg_catalog catalogs[HG_SHELVES], hg_record *records,
+                     size_t count) {
+    if (count > 0) {
+        qsort(records, count, sizeof *records, newest_first);
+    }
+    for (int shelf = 0; shelf < HG_SHELVES; shelf++) {
+        pthread_mutex_lock(&catalogs[shelf].writing);
+    }
+    /* What will be served has the first claim on memory. */
+    for (int rest = 0; rest <= 1; rest++) {
+        for (size_t at = 0; at < count && hg_ok(ctx);) {
+            history h = read_history(records + at, records + count);
+            hg_catalog *catalog = &catalogs[h.first->shelf];
+            for (const hg_record *record = h.first; record < h.end; record++, at++) {
+                if (rest == (record->number != h.wanted)) {
+                    take_record(ctx, catalog, &h, record);
+                }
+            }
+            if (rest) {
+                finish_name(ctx, catalog, &h);
+            }
+        }
+    }
+    for (int shelf = 0; shelf < HG_SHELVES; shelf++) {
+        drop_unlisted(ctx, &catalogs[shelf]);
+        pthread_mutex_unlock(&catalogs[shelf].writing);
+    }
+    return hg_ok(ctx);
+}
