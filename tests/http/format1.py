@@ -1,0 +1,83 @@
+"""Files in format 1, with the answers that they gave when they were written.
+
+Run this to add one for each algorithm that has none. It never replaces a file: each stands for
+those that users already have, which every later release must go on reading.
+"""
+
+import json
+
+from daemon import DATA, Daemon
+from reference import arrays
+
+FOLDER = DATA / "format1"
+DATA_SET = "table.dataset"
+
+# Small models, so that the files are.
+SMALL = {"n_estimators": 5, "min_samples_leaf": 3}
+VARIANTS = {
+    "svc-linear-ovr": {"kernel": "linear", "multiclass": "ovr", "scaler": "minmax"},
+    "svc-poly": {"kernel": "poly", "degree": 2, "probability": False, "class_weight": "balanced"},
+}
+
+
+def table():
+    """Every fifth iris, with a text column and a missing number."""
+    rows, labels = (array[::5] for array in arrays("iris"))
+    lines = [f"{a},{b},{'' if i == 7 else c},{'wide' if d > 1 else 'narrow'},kind {label}"
+             for i, ((a, b, c, d), label) in enumerate(zip(rows, labels))]
+    return "\n".join(["a,b,c,petal,label", *lines, ""])
+
+
+def sparse_table():
+    rows, labels = (array[50::4] for array in arrays("iris"))
+    return "".join(f"{label} {1 + i % 2}:{row[0]} 5:{row[2]} 9:{row[3]}\n"
+                   for i, (row, label) in enumerate(zip(rows, labels)))
+
+
+def answers(daemon, name, rows):
+    reply = daemon.post(f"/v1/models/{name}/probability", rows)
+    return {"predictions": daemon.predict(name, rows), "scores": daemon.scores(name, rows).tolist(),
+            "probabilities": None if reply.status == 409 else reply.ok()["probabilities"]}
+
+
+def save(name, file, record):
+    (FOLDER / f"{name}.safetensors").write_bytes(file)
+    (FOLDER / f"{name}.json").write_text(json.dumps(record) + "\n")
+    print("made", name)
+
+
+def is_missing(name):
+    return not (FOLDER / f"{name}.safetensors").exists()
+
+
+def wanted(daemon):
+    """Each model's name, route, rows and options."""
+    for algorithm in daemon.get("/v1/algorithms").ok()["algorithms"]:
+        name, known = algorithm["name"], json.dumps(algorithm["options"])
+        options = {option: value for option, value in SMALL.items() if f'"{option}"' in known}
+        if name == "gradient_boosting":
+            options["max_iter"] = 5
+        yield name, "fit", table(), {"algorithm": name, **options}
+    for name, options in VARIANTS.items():
+        yield name, "fit", table(), options
+    yield "svc-sparse", "fit", sparse_table(), {}
+    yield "svc-tuned", "tune", table(), {"grid": {"C": [1, 10]}}
+
+
+def main():
+    FOLDER.mkdir(exist_ok=True)
+    with Daemon() as daemon:
+        for name, route, rows, options in wanted(daemon):
+            if is_missing(name):
+                daemon.post(f"/v1/models/{name}/{route}", rows, **options).ok()
+                save(name, daemon.get(f"/v1/models/{name}/export").body,
+                     {"description": daemon.get(f"/v1/models/{name}").ok(), "rows": rows,
+                      **answers(daemon, name, rows)})
+        if is_missing(DATA_SET):
+            description = daemon.put("/v1/datasets/table", table()).ok()
+            save(DATA_SET, (daemon.data_dir / "datasets" / "table@1.safetensors").read_bytes(),
+                 {"description": description, "rows": table()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,254 @@
+"""Failing disks, failing allocations and sudden death, supplied by tests/faults/faults.c."""
+
+import errno
+import http.client
+import itertools
+import os
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import daemon as harness
+from serving import ASK, kept_versions, memory_in_use, served_tag, stored_files, tagged, wait_until
+
+CREATE, WRITE, SYNC_FILE, RENAME, SYNC_FOLDER, REMOVE, ALLOCATE = (1 << bit for bit in range(7))
+DISK = ALLOCATE - 1
+DIE, WRITE_LITTLE = -1, -2
+FOR_GOOD = 1 << 30
+GONE = (ConnectionError, http.client.HTTPException)
+
+
+class Faults:
+    def __init__(self, path):
+        self.path = path
+        self.plan = np.memmap(path, np.int32, "w+", shape=5)
+
+    def arm(self, calls, how, after=0, count=1):
+        self.plan[1:] = after, count, how, 0
+        self.plan[0] = calls
+
+    def disarm(self):
+        """Whether any call was made to fail."""
+        self.plan[0] = 0
+        return self.plan[4] > 0
+
+
+@pytest.fixture
+def faults(tmp_path, monkeypatch):
+    """Daemons started after this are ones that can be made to fail."""
+    faults = Faults(tmp_path / "faults")
+    monkeypatch.setattr(harness, "BINARY", harness.BINARY + "-faulty")
+    monkeypatch.setenv("FAULTS_FILE", str(faults.path))
+    return faults
+
+
+CHANGES = {
+    "fit": lambda daemon, name: daemon.post(f"/v1/models/{name}/fit", tagged("new")),
+    "rollback": lambda daemon, name: daemon.post(f"/v1/models/{name}/rollback"),
+    "delete": lambda daemon, name: daemon.delete(f"/v1/models/{name}"),
+}
+AFTER = {"fit": "new", "rollback": "a", "delete": None}
+
+
+def prepare(daemon, name):
+    """Three versions, of which the middle one is served."""
+    for tag in "abc":
+        daemon.fit(name, tagged(tag))
+    daemon.post(f"/v1/models/{name}/rollback").ok()
+
+
+@pytest.mark.parametrize("error, status, code", [(errno.ENOSPC, 507, "disk_full"),
+                                                 (errno.EIO, 500, "storage_failed")])
+def test_a_change_that_fails_at_any_step_is_undone(faults, start_daemon, error, status, code):
+    daemon = start_daemon()
+    prepare(daemon, "m")
+    files = stored_files(daemon)
+    for change, steps in [("fit", [CREATE, WRITE, SYNC_FILE, RENAME, SYNC_FOLDER]),
+                          ("rollback", [RENAME, SYNC_FOLDER]), ("delete", [CREATE, SYNC_FOLDER])]:
+        for step in steps:
+            faults.arm(step, error)
+            CHANGES[change](daemon, "m").problem(status, code, os.strerror(error))
+            assert faults.disarm()
+            assert served_tag(daemon, "m") == "b" and stored_files(daemon) == files
+    faults.arm(WRITE, error)
+    daemon.put("/v1/datasets/d", "x,y\n1,2\n").problem(status, code)
+    daemon.get("/v1/datasets/d").problem(404)
+    daemon.fit("m", tagged("at last"))
+    wait_until(lambda: f"status={status}" in daemon.log and os.strerror(error) in daemon.log)
+
+
+@pytest.mark.parametrize("how, count", [(WRITE_LITTLE, FOR_GOOD), (errno.EINTR, 3)])
+def test_short_and_interrupted_writes_are_carried_on(faults, start_daemon, how, count):
+    daemon = start_daemon()
+    faults.arm(WRITE, how, count=count)
+    daemon.fit("m", tagged("t"))
+    assert faults.disarm()
+    stored = (daemon.data_dir / "models" / "m@1.safetensors").read_bytes()
+    assert stored == daemon.get("/v1/models/m/export").body
+
+
+def test_files_that_could_not_be_removed_do_not_come_back(faults, start_daemon):
+    daemon = start_daemon()
+    prepare(daemon, "deleted")
+    prepare(daemon, "refitted")
+    faults.arm(REMOVE, errno.EIO, count=FOR_GOOD)
+    daemon.delete("/v1/models/deleted").ok(204)
+    daemon.fit("refitted", tagged("d"))
+    daemon.post("/v1/models/refitted/rollback").ok()
+    assert faults.disarm()
+    daemon.kill()
+    daemon = start_daemon(data_dir=daemon.data_dir)
+    assert served_tag(daemon, "deleted") is None and served_tag(daemon, "refitted") == "c"
+    assert "deleted@1.safetensors" not in stored_files(daemon)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_death_at_each_step_leaves_the_old_state_or_the_new(faults, start_daemon, change):
+    flags = ["--keep-versions", 3]
+    daemon, seen = start_daemon(*flags), []
+    for step in itertools.count():
+        name = f"m{step}"
+        prepare(daemon, name)
+        faults.arm(DISK, DIE, after=step)
+        try:
+            assert CHANGES[change](daemon, name).status < 300
+            break
+        except GONE:
+            daemon.kill()
+        finally:
+            faults.disarm()
+        daemon = start_daemon(*flags, data_dir=daemon.data_dir)
+        assert "warning" not in daemon.log and stored_files(daemon)[0][0] != "."
+        seen.append(served_tag(daemon, name))
+        assert daemon.fit(name, tagged("next"))["version"] == (5 if seen[-1] == "new" else 4)
+    assert [tag for tag, _ in itertools.groupby(seen)] == ["b", AFTER[change]]
+
+
+def test_each_allocation_can_fail(faults, start_daemon):
+    daemon = start_daemon("--threads", 1, "--keep-versions", 2)
+    prepare(daemon, "m")
+    file = daemon.get("/v1/models/m/export").body
+    table = "x,colour,y\n0,red,a\n1,red,a\n,blue,b\n11,blue,b\n"
+    requests = [
+        ("POST", "/v1/models/m/predict", ASK),
+        ("POST", "/v1/models/fitted/fit?probability=false", table),
+        ("PUT", "/v1/models/put", file),
+        ("GET", "/v1/models/m/export", None),
+        ("POST", "/v1/models/m/rollback", {"version": 3}),
+        ("PUT", "/v1/datasets/d", table),
+        ("GET", "/metrics", None),
+    ]
+    for method, path, body in requests:
+        # The last failures come after a change is stored, so these are all done once beforehand.
+        for _ in range(2):
+            assert daemon.request(method, path, body).status == 200
+        at_rest = memory_in_use(daemon)
+        for spared in itertools.count():
+            connection = daemon.connect()
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
+            daemon.connect = lambda: connection
+            faults.arm(ALLOCATE, errno.ENOMEM, spared, count=FOR_GOOD if spared % 2 else 1)
+            reply = daemon.request(method, path, body)
+            fired = faults.disarm()
+            del daemon.connect
+            if reply.status != 200:
+                reply.problem(503, "out_of_memory")
+            if not fired:
+                break
+        assert spared > 5 and reply.status == 200
+        wait_until(lambda: abs(memory_in_use(daemon) - at_rest) < 200)
+
+
+def test_a_job_whose_allocation_fails_ends_cleanly(faults, start_daemon):
+    daemon = start_daemon("--threads", 1)
+    for spared in range(1, 300, 3):
+        faults.arm(ALLOCATE, errno.ENOMEM, spared)
+        try:
+            reply = daemon.post("/v1/models/m/fit", tagged("t"), progress=True)
+        except http.client.IncompleteRead:
+            continue
+        finally:
+            faults.disarm()
+        assert reply.status in (200, 503)
+        assert '"result"' in reply.text or '"out_of_memory"' in reply.text
+    daemon.fit("m", tagged("t"))
+
+
+class History:
+    """One name's changes as a client saw them, with the one that was under way at the kill."""
+
+    def __init__(self, name):
+        self.name = name
+        self.random = random.Random(name)
+        self.tags = itertools.count()
+        self.served = self.in_doubt = None
+        self.versions = {}
+        self.highest = self.acknowledged = 0
+
+    def change_until_killed(self, daemon, started):
+        try:
+            while True:
+                self.change(daemon)
+                self.acknowledged += 1
+                started.set()
+        except GONE:
+            pass
+
+    def change(self, daemon):
+        path, luck = f"/v1/models/{self.name}", self.random.random()
+        if self.served and luck < 0.15:
+            self.in_doubt = None
+            daemon.delete(path).ok(204)
+            self.versions = {}
+        elif self.served and luck < 0.45:
+            version = self.random.choice(sorted(self.versions)[-2:])
+            self.in_doubt = self.versions[version]
+            daemon.post(f"{path}/rollback", version=version).ok()
+        else:
+            self.in_doubt = f"t{next(self.tags)}"
+            self.note(daemon.fit(self.name, tagged(self.in_doubt))["version"], self.in_doubt)
+        self.served = self.in_doubt
+
+    def note(self, version, tag):
+        assert version > self.highest, "a number was used twice"
+        self.highest, self.versions[version] = version, tag
+
+    def check(self, daemon):
+        found = served_tag(daemon, self.name)
+        assert found in (self.served, self.in_doubt), "an acknowledged change was lost"
+        self.served = self.in_doubt = found
+        if not found:
+            self.versions = {}
+            return
+        kept = kept_versions(daemon, self.name)
+        if found not in self.versions.values():
+            self.note(kept[-1], found)
+        assert set(sorted(self.versions)[-5:]) <= set(kept)
+        for version in kept:
+            assert served_tag(daemon, self.name, version=version) == self.versions[version]
+
+
+def test_kill_9_loses_no_acknowledged_change(start_daemon):
+    histories, luck = [History(name) for name in ("a", "b", "B")], random.Random(0)
+    daemon, rounds = start_daemon(), int(os.environ.get("KILL_ROUNDS", 12))
+    for _ in range(rounds):
+        started = threading.Event()
+        with ThreadPoolExecutor() as pool:
+            clients = [pool.submit(each.change_until_killed, daemon, started) for each in histories]
+            started.wait(30)
+            time.sleep(luck.uniform(0, 0.05))
+            daemon.kill()
+        for client in clients:
+            client.result()
+        daemon = start_daemon(data_dir=daemon.data_dir)
+        assert "skipped" not in daemon.log
+        for history in histories:
+            history.check(daemon)
+    acknowledged = sum(history.acknowledged for history in histories)
+    print(f"{acknowledged} changes were acknowledged in {rounds} rounds")
+    assert acknowledged >= rounds

@@ -1,0 +1,20 @@
+# make race-test  the tests of threads at work together, under ThreadSanitizer
+# make soak       ten minutes of mixed load, or SOAK_SECONDS; then 200 rounds of kill -9
+# make promtool   fetches Prometheus' checker, with which `make test` then checks /metrics
+SOAK_SECONDS ?= 600
+.PHONY: race-test soak promtool
+race-test:
+	@$(MAKE) SANITIZE=thread http-test \
+		PYTEST='$(patsubst %,tests/http/test_%.py,concurrency jobs replicas)'
+
+soak: $(BUILD)/hinged $(BUILD)/hinged-faulty | build/.test-packages
+	HINGED_BINARY=$(abspath $<) PYTHONPATH=tests/http $(PYTHON) tests/soak/soak.py $(SOAK_SECONDS)
+	@KILL_ROUNDS=200 $(MAKE) http-test PYTEST='tests/http/test_faults.py -k kill_9'
+
+# Unpacked and not installed, since installing the package would start a Prometheus server.
+promtool: build/promtool
+build/promtool:
+	rm -rf $@.d && mkdir -p $@.d
+	cd $@.d && (apt-get -qq download promtool 2>/dev/null || apt-get -qq download prometheus)
+	dpkg-deb --fsys-tarfile $@.d/*.deb | tar -x -C $@.d ./usr/bin/promtool
+	mv $@.d/usr/bin/promtool $@ && rm -r $@.d
