@@ -1,66 +1,17 @@
 /* NumPy's .npy: a magic string, a version, a Python dict that describes the array, and its bytes.
  */
 #include "api/formats/format.h"
+#include "api/formats/items.h"
 #include "core/data/blocks.h"
 #include "core/data/builder.h"
 
 #include <stdio.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "items are read as little-endian");
-
 static const char MAGIC[] = "\x93NUMPY";
-enum { MAGIC_SIZE = sizeof MAGIC - 1, LONGEST_HEADER = 4096, LARGEST_ITEM = 16 };
-
-typedef void converter(const char *from, size_t step, size_t count, double *to);
-
-#define CONVERTER(name, type, expression)                                                          \
-    static void name(const char *from, size_t step, size_t count, double *to) {                    \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            type item;                                                                             \
-            memcpy(&item, from + i * step, sizeof item);                                           \
-            to[i] = (double)(expression);                                                          \
-        }                                                                                          \
-    }
-
-static double from_half(uint16_t bits) {
-    int exponent = bits >> 10 & 31;
-    int fraction = bits & 1023;
-    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                  : exponent == 0 ? ldexp(fraction, -24)
-                                  : ldexp(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -size : size;
-}
-
-CONVERTER(from_b1, uint8_t, item != 0)
-CONVERTER(from_i1, int8_t, item)
-CONVERTER(from_i2, int16_t, item)
-CONVERTER(from_i4, int32_t, item)
-CONVERTER(from_i8, int64_t, item)
-CONVERTER(from_u1, uint8_t, item)
-CONVERTER(from_u2, uint16_t, item)
-CONVERTER(from_u4, uint32_t, item)
-CONVERTER(from_u8, uint64_t, item)
-CONVERTER(from_f2, uint16_t, from_half(item))
-CONVERTER(from_f4, float, item)
-CONVERTER(from_f8, double, item)
-CONVERTER(from_f16, long double, item)
+enum { MAGIC_SIZE = sizeof MAGIC - 1, LONGEST_HEADER = 4096 };
 
 typedef struct {
-    const char *code;
-    size_t size;
-    converter *convert;
-} item_type;
-
-static const item_type types[] = {
-    {"f8", 8, from_f8}, {"f4", 4, from_f4}, {"f2", 2, from_f2}, {"f16", 16, from_f16},
-    {"i8", 8, from_i8}, {"i4", 4, from_i4}, {"i2", 2, from_i2}, {"i1", 1, from_i1},
-    {"u8", 8, from_u8}, {"u4", 4, from_u4}, {"u2", 2, from_u2}, {"u1", 1, from_u1},
-    {"b1", 1, from_b1},
-};
-_Static_assert(sizeof(long double) <= LARGEST_ITEM, "f16 is read as the machine's long double");
-
-typedef struct {
-    const item_type *type;
+    const hg_item_type *type;
     bool big_endian;
     bool by_column;
     size_t rows;
@@ -96,12 +47,9 @@ static bool read_type(const hg_ctx *ctx, const char *descr, array *out) {
     out->big_endian = *descr == '>';
     hg_span code = {descr + (*descr && strchr("<>|=", *descr)), 0};
     code.length = strcspn(code.start, "'\"");
-    for (size_t i = 0; i < HG_COUNT(types); i++) {
-        if (strlen(types[i].code) == code.length &&
-            memcmp(types[i].code, code.start, code.length) == 0) {
-            out->type = &types[i];
-            return true;
-        }
+    out->type = hg_item_type_named(code);
+    if (out->type) {
+        return true;
     }
     hg_fail(ctx, HG_E_INVALID_DATA,
             "The array's dtype is %s, but only real numbers and booleans can be read. Convert it "
@@ -211,10 +159,10 @@ static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t co
 
 /* Booleans and integers beyond 2^53 are more than their values, should they be labels. */
 static bool keep_types(hg_builder *builder, const array *in) {
-    converter *convert = in->type->convert;
-    memset(builder->styles.data, convert == from_b1 ? HG_CELL_BOOLEAN : HG_CELL_EXACT,
-           builder->count);
-    for (size_t at = 0; (convert == from_i8 || convert == from_u8) && at < builder->count; at++) {
+    const char *code = in->type->code;
+    bool is_long = strcmp(code, "i8") == 0 || strcmp(code, "u8") == 0;
+    memset(builder->styles.data, *code == 'b' ? HG_CELL_BOOLEAN : HG_CELL_EXACT, builder->count);
+    for (size_t at = 0; is_long && at < builder->count; at++) {
         if (fabs(in->values[at]) >= 0x1p53) {
             uint64_t bits;
             memcpy(&bits, item_at(in, at / in->cols, at % in->cols), sizeof bits);
@@ -242,7 +190,7 @@ bool hg_read_npy(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
     if (in.big_endian) {
         reverse_items(upload->body->data + in.offset, count, in.type->size);
     }
-    if (in.type->convert == from_f8 && !in.by_column && in.offset % sizeof(double) == 0) {
+    if (strcmp(in.type->code, "f8") == 0 && !in.by_column && in.offset % sizeof(double) == 0) {
         const char *bytes = hg_buffer_keep(ctx, upload->body, hg_table_arena(table));
         table->cells = (hg_matrix){.rows = in.rows,
                                    .cols = in.cols,

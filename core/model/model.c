@@ -49,12 +49,11 @@ static void warn_unconverged(const hg_ctx *ctx, const hg_params *params) {
 /* The training matrix is gone again before the model is opened, to keep the peak low. */
 static bool learn(const hg_ctx *ctx, const hg_selection *selection, hg_fit *fit) {
     HG_SCRATCH(scratch);
-    hg_training training;
+    hg_prepared training;
     hg_resolve_scaler(&fit->params, selection->samples);
     hg_set_stage(ctx, "preparing");
     const double *totals = hg_class_totals(ctx, &scratch, selection);
-    if (!totals ||
-        !hg_training_prepare(ctx, &scratch, selection, &fit->params, fit->tensors, &training)) {
+    if (!totals || !hg_prepare(ctx, &scratch, selection, &fit->params, fit->tensors, &training)) {
         return false;
     }
     hg_set_stage(ctx, "fitting");

@@ -224,8 +224,8 @@ static const double *combined_weights(const hg_ctx *ctx, hg_arena *arena,
     return weights;
 }
 
-bool hg_training_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
-                         const hg_params *params, hg_tensors *tensors, hg_training *out) {
+bool hg_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                const hg_params *params, hg_tensors *tensors, hg_prepared *out) {
     const hg_samples *samples = selection->samples;
     hg_problem *problem = &out->problem;
     *problem = (hg_problem){

@@ -49,8 +49,8 @@ void hg_warn_if_slow(const hg_ctx *ctx, const hg_params *params, hg_shape shape,
 typedef struct {
     const hg_pipeline *pipeline;
     hg_problem problem;
-} hg_training;
+} hg_prepared;
 
 /* Fits the pipeline, into `tensors`, to the selection alone. The scaler must have been resolved. */
-bool hg_training_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
-                         const hg_params *params, hg_tensors *tensors, hg_training *out);
+bool hg_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection,
+                const hg_params *params, hg_tensors *tensors, hg_prepared *out);

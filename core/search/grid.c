@@ -25,8 +25,8 @@ bool hg_grid_add_default(const hg_ctx *ctx, hg_arena *arena, const hg_selection 
     hg_params params = grid->base;
     hg_resolve_scaler(&params, rows->samples);
     HG_SCRATCH_TENSORS(tensors);
-    hg_training training;
-    if (!axes || !hg_training_prepare(ctx, &tensors.arena, rows, &params, &tensors, &training) ||
+    hg_prepared training;
+    if (!axes || !hg_prepare(ctx, &tensors.arena, rows, &params, &tensors, &training) ||
         !params.algorithm->default_grid(ctx, &training.problem, &params, axes)) {
         return false;
     }

@@ -34,7 +34,7 @@ typedef struct {
     const family *family;
     int32_t fold;
     hg_split split;
-    hg_training training;
+    hg_prepared training;
     hg_matrix test;
     hg_outcome truth;
 } bout;
@@ -192,8 +192,8 @@ static bool prepare_bout(const hg_ctx *ctx, hg_tensors *tensors, bout *match) {
     hg_selection train = {samples, match->split.train, match->split.n_train};
     hg_selection test = {samples, match->split.test, match->split.n_test};
     match->truth = hg_selection_truth(ctx, arena, &test, plan->positive);
-    return hg_training_prepare(ctx, arena, &train, &match->family->members[0]->params, tensors,
-                               &match->training) &&
+    return hg_prepare(ctx, arena, &train, &match->family->members[0]->params, tensors,
+                      &match->training) &&
            hg_pipeline_apply(ctx, arena, match->training.pipeline, &samples->frame, test.rows,
                              test.count, &match->test);
 }

@@ -1,0 +1,14 @@
+/* Binary numbers, little-endian and at any alignment. */
+#pragma once
+
+#include "core/data/text.h"
+
+typedef struct {
+    const char *code; /* NumPy's, such as f8 */
+    size_t size;
+    /* Reads `count` items, `step` bytes apart. */
+    void (*convert)(const char *from, size_t step, size_t count, double *to);
+} hg_item_type;
+
+/* NULL if there is none. */
+const hg_item_type *hg_item_type_named(hg_span code);
