@@ -11,7 +11,8 @@ PYTHON ?= /usr/bin/python3
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
 
 BUILD_PACKAGES := gcc g++ libc6-dev libmicrohttpd-dev libuv1-dev libcjson-dev libcsv-dev \
-	libinih-dev libxxhash-dev libutf8proc-dev libfast-float-dev libsodium-dev zlib1g-dev
+	libinih-dev libxxhash-dev libutf8proc-dev libfast-float-dev libsodium-dev zlib1g-dev \
+	libgnutls28-dev
 TEST_PACKAGES := check pkg-config curl jq openssl libsvm-tools python3-pytest python3-jsonschema \
 	python3-yaml python3-numpy python3-pandas python3-sklearn
 LINT_PACKAGES := clang-format clang-tidy flake8 shellcheck
@@ -27,7 +28,7 @@ COMPILE = $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(sanitize_$(SANITIZE)) $
 	-ffp-contract=off -fno-math-errno -fstack-protector-strong -pthread -MMD -MP
 LINK = $(CFLAGS) $(LDFLAGS) $(sanitize_$(SANITIZE)) -pthread -static-libstdc++ -static-libgcc \
 	-Wl,--as-needed,--gc-sections,-z,relro,-z,now
-LDLIBS := -lmicrohttpd -luv -lcjson -lcsv -linih -lxxhash -lutf8proc -lsodium -lz -lm
+LDLIBS := -lmicrohttpd -lgnutls -luv -lcjson -lcsv -linih -lxxhash -lutf8proc -lsodium -lz -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
 objects = $(patsubst %,$(BUILD)/%.o,$(call sources,$(1)))

@@ -45,7 +45,14 @@ paths:
       operationId: importModel
       summary: Serve an exported model file as a new version
       parameters:
-        - $ref: "#/components/parameters/modelFormat"
+        - name: format
+          in: query
+          description: By default told from the file.
+          schema: {enum: [hinged, libsvm]}
+        - name: n_features
+          in: query
+          description: For a LIBSVM model; by default its largest index.
+          schema: {type: integer, minimum: 1}
       requestBody:
         required: true
         content:
@@ -282,12 +289,24 @@ paths:
       parameters:
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/version"
-        - $ref: "#/components/parameters/modelFormat"
+        - name: format
+          in: query
+          description: svm-scale gives the scaler as a range file, to go with libsvm.
+          schema: {enum: [hinged, libsvm, svm-scale], default: hinged}
+        - name: labels
+          in: query
+          description: For libsvm; positions writes the classes as 0, 1, 2 and so on.
+          schema: {enum: [values, positions], default: values}
       responses:
         "200":
-          description: A file that PUT takes back.
+          description: The file. PUT takes back either kind of model.
+          headers:
+            Hinged-Warnings:
+              description: needs_range_file, if the LIBSVM model expects scaled rows.
+              schema: {type: string}
           content:
             application/octet-stream: {}
+            text/plain: {}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/boundary.svg:
@@ -482,6 +501,98 @@ paths:
                   algorithms: {type: array, items: {$ref: "#/components/schemas/Algorithm"}}
         default: {$ref: "#/components/responses/Problem"}
 
+  # The Open Inference Protocol.
+  /v2:
+    get:
+      operationId: v2Server
+      summary: The server and its extensions
+      responses:
+        "200": {$ref: "#/components/responses/V2Server"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/health/live:
+    get:
+      operationId: v2Live
+      summary: Whether the process is alive
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/V2Health"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/health/ready:
+    get:
+      operationId: v2Ready
+      summary: Whether it takes requests
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/V2Health"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}:
+    get:
+      operationId: v2Model
+      summary: A model's input and output tensors
+      parameters:
+        - $ref: "#/components/parameters/name"
+      responses:
+        "200": {$ref: "#/components/responses/V2Model"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}/versions/{version}:
+    get:
+      operationId: v2ModelVersion
+      summary: A model's input and output tensors in one version
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/pathVersion"
+      responses:
+        "200": {$ref: "#/components/responses/V2Model"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}/ready:
+    get:
+      operationId: v2ModelReady
+      summary: Whether a model is served
+      parameters:
+        - $ref: "#/components/parameters/name"
+      responses:
+        "200": {$ref: "#/components/responses/V2ModelReady"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}/versions/{version}/ready:
+    get:
+      operationId: v2ModelReadyVersion
+      summary: Whether a model is served in one version
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/pathVersion"
+      responses:
+        "200": {$ref: "#/components/responses/V2ModelReady"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}/infer:
+    post:
+      operationId: v2Infer
+      summary: Predict with a model
+      parameters:
+        - $ref: "#/components/parameters/name"
+      requestBody: {$ref: "#/components/requestBodies/V2Inference"}
+      responses:
+        "200": {$ref: "#/components/responses/V2Inference"}
+        default: {$ref: "#/components/responses/V2Error"}
+
+  /v2/models/{name}/versions/{version}/infer:
+    post:
+      operationId: v2InferVersion
+      summary: Predict with a model in one version
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/pathVersion"
+      requestBody: {$ref: "#/components/requestBodies/V2Inference"}
+      responses:
+        "200": {$ref: "#/components/responses/V2Inference"}
+        default: {$ref: "#/components/responses/V2Error"}
+
   /healthz:
     get:
       operationId: health
@@ -567,7 +678,7 @@ components:
       in: query
       description: A kept version; by default the one being served.
       schema: {type: integer, minimum: 1}
-    modelFormat: {name: format, in: query, schema: {enum: [hinged], default: hinged}}
+    pathVersion: {name: version, in: path, required: true, schema: {type: string}}
     # Each of these objects is exploded: its members are the query parameters.
     algorithmOptions: {name: algorithmOptions, in: query, schema: {$ref: "#/components/schemas/AlgorithmOptions"}}
     kernelOptions: {name: kernelOptions, in: query, schema: {$ref: "#/components/schemas/KernelOptions"}}
@@ -627,8 +738,99 @@ components:
         text/tab-separated-values: {}
         text/x-libsvm: {}
         application/x-npy: {}
+    V2Inference:
+      description: With binary tensors, Inference-Header-Content-Length says where the JSON ends.
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [inputs]
+            properties:
+              id: {type: string}
+              parameters: {type: object, additionalProperties: true}
+              inputs:
+                description: One holds the whole table; several are its columns, by name.
+                type: array
+                items: {$ref: "#/components/schemas/V2Tensor"}
+              outputs:
+                type: array
+                items:
+                  type: object
+                  required: [name]
+                  properties:
+                    name: {enum: [predict, predict_proba, decision_function]}
+                    parameters: {type: object, additionalProperties: true}
+        application/octet-stream: {}
 
   responses:
+    V2Error:
+      description: What went wrong, with the same status as under /v1.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {type: string}
+    V2Server:
+      description: The server.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name, version, extensions]
+            properties:
+              name: {type: string}
+              version: {type: string}
+              extensions: {$ref: "#/components/schemas/Names"}
+    V2Health:
+      description: It is.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [live, ready]
+            properties:
+              live: {type: boolean}
+              ready: {type: boolean}
+    V2ModelReady:
+      description: It is.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name, ready]
+            properties:
+              name: {type: string}
+              ready: {type: boolean}
+    V2Model:
+      description: The model.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name, versions, platform, inputs, outputs]
+            properties:
+              name: {type: string}
+              versions: {$ref: "#/components/schemas/Names"}
+              platform: {type: string}
+              inputs: {type: array, items: {$ref: "#/components/schemas/V2Tensor"}}
+              outputs: {type: array, items: {$ref: "#/components/schemas/V2Tensor"}}
+    V2Inference:
+      description: The outputs that were asked for, by default predict.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [model_name, model_version, id, outputs]
+            properties:
+              model_name: {type: string}
+              model_version: {type: string}
+              id: {type: string}
+              outputs: {type: array, items: {$ref: "#/components/schemas/V2Tensor"}}
+              warnings: {$ref: "#/components/schemas/Warnings"}
+        application/octet-stream: {}
     Problem:
       description: What went wrong, where, and how to mend it. 503 comes with Retry-After.
       content:
@@ -866,6 +1068,8 @@ components:
         l2_regularization: {type: number}
         max_bins: {type: integer}
         early_stopping: {anyOf: [{type: boolean}, {const: auto}]}
+        validation_fraction: {type: number}
+        n_iter_no_change: {type: integer}
 
     Warnings:
       type: array
@@ -914,6 +1118,7 @@ components:
         n_support: {type: integer}
         n_iter: {description: The rounds or iterations that were run., type: integer}
         oob_score: {type: [number, "null"]}
+        baseline_score: {description: Two-class boosting's score before its first tree., type: number}
         converged: {type: boolean}
         fit_seconds: {type: number}
         created: {type: string, format: date-time}
@@ -1120,3 +1325,13 @@ components:
               exclusive_minimum: {type: number}
               maximum: {type: number}
               choices: {$ref: "#/components/schemas/Names"}
+    V2Tensor:
+      type: object
+      required: [name, datatype, shape]
+      properties:
+        name: {type: string}
+        datatype:
+          enum: [FP16, FP32, FP64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, BOOL, BYTES]
+        shape: {type: array, items: {type: integer}}
+        parameters: {type: object, additionalProperties: true}
+        data: {description: Row-major; flat or nested., type: array, items: {}}

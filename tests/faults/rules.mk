@@ -5,6 +5,3 @@ $(BUILD)/hinged-faulty: $(BUILD)/tests/faults/faults.c.o $(MAIN) $(LIBRARY)
 	@$(CXX) $(LINK) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS)
 
 http-test test: $(BUILD)/hinged-faulty
-
-# For `hinged --healthcheck` over TLS. libmicrohttpd has loaded it already.
-LDLIBS += -lgnutls

@@ -10,7 +10,6 @@ import yaml
 from daemon import ROOT
 
 SPEC = yaml.safe_load((ROOT / "openapi.yaml").read_text())
-PROBLEM = {"responses": {"default": {"$ref": "#/components/responses/Problem"}}}
 
 
 def follow(node):
@@ -48,10 +47,12 @@ def validate(value, schema):
 
 
 def operation(method, path):
+    kind = "V2Error" if re.match("/v2(/|$)", path) else "Problem"
+    unrouted = {"responses": {"default": {"$ref": f"#/components/responses/{kind}"}}}
     for pattern, methods in SPEC["paths"].items():
         if re.fullmatch(re.sub(r"{\w+}", "[^/]+", pattern) + "/?", path):
-            return methods.get(method.lower(), PROBLEM)
-    return PROBLEM
+            return methods.get(method.lower(), unrouted)
+    return unrouted
 
 
 def check_reply(method, path, reply):
