@@ -5,7 +5,8 @@
 /* The places in "schema.traits". Later ones may be added at the end. */
 enum { N_FEATURES, SPARSE_INPUT, NAMED, TABLE_WIDTH, TARGET_COLUMN, DELIMITER, BASE, TRAITS };
 /* The columns of "schema.features". */
-enum { KIND, N_CATEGORIES, COLUMN, DECIMAL, GROUPED, FEATURE_TRAITS };
+enum { KIND, N_CATEGORIES, COLUMN, DECIMAL, MARKS, FEATURE_TRAITS };
+enum { HAD_POINTS = 1, HAD_COMMAS = 2 };
 
 hg_feature hg_schema_feature(const hg_schema *schema, size_t index,
                              char spare[HG_SPARE_NAME_SIZE]) {
@@ -46,7 +47,8 @@ static bool save_features(const hg_ctx *ctx, const hg_schema *schema, hg_tensors
         traits[N_CATEGORIES] = (uint32_t)feature->n_categories;
         traits[COLUMN] = (uint32_t)feature->column;
         traits[DECIMAL] = (unsigned char)feature->notation.decimal;
-        traits[GROUPED] = feature->notation.grouped;
+        traits[MARKS] =
+            feature->notation.had_points * HAD_POINTS + feature->notation.had_commas * HAD_COMMAS;
         for (size_t k = 0; k < feature->n_categories; k++) {
             *next++ = feature->categories[k];
         }
@@ -108,7 +110,8 @@ static bool open_features(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *
                                    .n_categories = count,
                                    .categories = categories,
                                    .column = traits[COLUMN],
-                                   .notation = {(char)traits[DECIMAL], traits[GROUPED]}};
+                                   .notation = {(char)traits[DECIMAL], traits[MARKS] & HAD_POINTS,
+                                                traits[MARKS] & HAD_COMMAS}};
         categories += count;
         left -= count;
     }

@@ -11,8 +11,9 @@ typedef enum { HG_KIND_NUMBER, HG_KIND_CATEGORY } hg_kind;
 
 /* How a column's numbers were written, which settles what 1,234 is. */
 typedef struct {
-    char decimal; /* '.' or ','; 0 if nothing showed which */
-    bool grouped; /* the other mark parted thousands */
+    char decimal;    /* '.' or ','; 0 if nothing showed which */
+    bool had_points; /* as either mark, in this very column */
+    bool had_commas;
 } hg_notation;
 
 typedef struct {

@@ -94,11 +94,6 @@ static void warn_of_doubt(const hg_ctx *ctx, const hg_survey *survey, size_t col
             decimal == ',' ? "point" : "comma", decimal == ',' ? '.' : ',');
 }
 
-/* The doubt that is settled by taking its mark as the decimal mark. */
-static uint8_t doubt_about(char decimal) {
-    return decimal == ',' ? HG_DOUBTS_COMMA : HG_DOUBTS_POINT;
-}
-
 /* Fitting says nothing of a mark that it never met, in a file that is laid out another way: a model
  * of 1.5 and 2.5 should not make a thousand of the 1,234 in a file with semicolons. */
 static bool settled_at_fit(const hg_table *table, uint8_t signs, const hg_schema *schema,
@@ -106,7 +101,8 @@ static bool settled_at_fit(const hg_table *table, uint8_t signs, const hg_schema
     if (!feature || !feature->notation.decimal) {
         return false;
     }
-    return (signs & doubt_about(feature->notation.decimal)) || feature->notation.grouped ||
+    return (feature->notation.had_points && (signs & HG_DOUBTS_POINT)) ||
+           (feature->notation.had_commas && (signs & HG_DOUBTS_COMMA)) ||
            table->delimiter == schema->delimiter;
 }
 
@@ -142,12 +138,12 @@ static char resolve_doubt(const hg_ctx *ctx, const hg_survey *survey, size_t col
 hg_notation hg_survey_notation(const hg_ctx *ctx, const hg_survey *survey, size_t column,
                                const hg_schema *schema, const hg_feature *feature) {
     uint8_t signs = survey->tallies ? survey->tallies[column].signs : 0;
-    char shown = shown_decimal(signs);
+    char shown = (char)(shown_decimal(signs) ? shown_decimal(signs) : survey->decimal);
     char decimal;
     if (survey->table->decimal) {
         decimal = survey->table->decimal;
     } else if (!(signs & HG_DOUBTS)) {
-        decimal = (char)(shown ? shown : survey->decimal);
+        decimal = shown;
     } else if (settled_at_fit(survey->table, signs, schema, feature)) {
         decimal = feature->notation.decimal;
         if (shown && shown != decimal) {
@@ -156,7 +152,8 @@ hg_notation hg_survey_notation(const hg_ctx *ctx, const hg_survey *survey, size_
     } else {
         decimal = resolve_doubt(ctx, survey, column, signs);
     }
-    return (hg_notation){decimal, signs & (HG_GROUPED | (HG_DOUBTS & ~doubt_about(decimal)))};
+    return (hg_notation){decimal, signs & (HG_SHOWS_POINT | HG_DOUBTS_POINT | HG_GROUPED),
+                         signs & (HG_SHOWS_COMMA | HG_DOUBTS_COMMA | HG_GROUPED)};
 }
 
 size_t hg_summary_width(const hg_table *table) {

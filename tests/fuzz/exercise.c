@@ -1,0 +1,222 @@
+#include "tests/fuzz/exercise.h"
+
+#include "api/input.h"
+#include "api/registry.h"
+#include "core/data/pipeline.h"
+#include "core/simd/points.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition) require(condition, #condition)
+
+static void require(bool holds, const char *condition) {
+    if (!holds) {
+        fprintf(stderr, "broken: %s\n", condition);
+        abort();
+    }
+}
+
+static const hg_field options[] = {
+    {"target", "0"},
+    {"categorical", "0"},
+    {"drop", "1"},
+    {"features", "1,0"},
+    {"header", "true"},
+    {"header", "false"},
+    {"decimal", ","},
+    {"sample_weight", "1"},
+    {"groups", "0"},
+    {"folds", "1"},
+    {"delimiter", ";"},
+    {"zero_based", "true"},
+    {"feature_names", "a,b,c"},
+    {"target", "label"},
+};
+
+typedef struct {
+    hg_budget budget;
+    hg_service service;
+    hg_field headers[2];
+    hg_field option;
+    hg_scaler scaler;
+    hg_span first;
+    hg_span second;
+} trial;
+
+static void begin(trial *run, const char *content_type, const uint8_t *data, size_t size) {
+    const char *body = (const char *)data + 1;
+    const char *mark = memchr(body, 0x1e, size - 1);
+    size_t choice = data[0] / 4 % (2 * HG_COUNT(options));
+    *run = (trial){
+        .budget.limit = 24 << 20,
+        .service = {.budget = &run->budget, .max_body = 1 << 16},
+        .headers = {{"Content-Type", content_type}, {"Accept", "text/csv"}},
+        .option = choice < HG_COUNT(options) ? options[choice] : (hg_field){0},
+        .scaler = (hg_scaler)(data[0] % 4),
+        .first = {body, mark ? (size_t)(mark - body) : size - 1},
+    };
+    run->second = mark ? (hg_span){mark + 1, size - 2 - run->first.length} : run->first;
+    run->service.registry = hg_registry_new();
+}
+
+static void end(trial *run) {
+    hg_registry_free(run->service.registry);
+    REQUIRE(run->budget.used == 0);
+}
+
+/* A body that starts at NULL stands for the stored data set. */
+static hg_call *new_call(trial *run, hg_span body) {
+    hg_call *call = hg_call_new(&run->service);
+    call->request.headers = run->headers;
+    call->request.n_headers = HG_COUNT(run->headers);
+    if (body.start) {
+        hg_buffer_append(&call->ctx, &call->request.body, body.start, body.length);
+    } else {
+        hg_args_add_query(&call->args, "dataset", "kept");
+    }
+    if (run->option.name) {
+        hg_args_add_query(&call->args, run->option.name, run->option.value);
+    }
+    return call;
+}
+
+static void finish_call(hg_call *call, bool succeeded) {
+    REQUIRE(succeeded == hg_ok(&call->ctx));
+    REQUIRE(succeeded || (call->task.error.code != HG_E_INTERNAL && *call->task.error.detail));
+    hg_call_free(call);
+}
+
+typedef struct {
+    hg_schema schema;
+    hg_classes classes;
+    const hg_pipeline *pipeline;
+} fitted;
+
+static bool transform(hg_call *call, const fitted *model, const hg_matrix *frame) {
+    REQUIRE(frame->cols == model->schema.n_features);
+    hg_matrix x;
+    if (!hg_pipeline_apply(&call->ctx, &call->arena, model->pipeline, frame, NULL, frame->rows,
+                           &x)) {
+        return false;
+    }
+    REQUIRE(x.rows == frame->rows && x.cols == hg_pipeline_width(model->pipeline));
+    for (size_t i = 0; i < x.rows; i++) {
+        hg_row row = hg_matrix_row(&x, i);
+        REQUIRE(hg_all_finite(row.values, row.count));
+        for (size_t at = 0; row.columns && at < row.count; at++) {
+            REQUIRE(row.columns[at] < x.cols && (at == 0 || row.columns[at] > row.columns[at - 1]));
+        }
+    }
+    return true;
+}
+
+static void predict(trial *run, hg_span body, const fitted *model) {
+    hg_call *call = new_call(run, body);
+    if (run->scaler == HG_SCALER_NONE) {
+        hg_args_add_query(&call->args, "keep", "0,-1");
+    }
+    hg_input *input = hg_input_open(call, HG_INPUT_PREDICT);
+    hg_matrix frame;
+    bool done =
+        input && hg_input_frame(input, &model->schema, &frame) && transform(call, model, &frame);
+    int32_t *picks = done ? HG_NEW(&call->ctx, &call->arena, int32_t, frame.rows) : NULL;
+    if (picks) {
+        hg_reply_columns column = {model->classes.text, 1, .picks = picks};
+        hg_input_reply_csv(input, &model->classes, &column, 1);
+    }
+    finish_call(call, call->response.status == 200);
+
+    call = new_call(run, body);
+    input = hg_input_open(call, HG_INPUT_SCORE);
+    hg_samples truth;
+    finish_call(call, input && hg_input_truth(input, &model->schema, &model->classes, &truth) &&
+                          transform(call, model, &truth.frame));
+}
+
+static bool fit_and_predict(trial *run, hg_call *call, const hg_samples *samples, hg_span next) {
+    const hg_ctx *ctx = &call->ctx;
+    for (size_t i = 0; i < samples->frame.rows; i++) {
+        REQUIRE(samples->y[i] >= 0 && samples->y[i] < samples->classes.count);
+        REQUIRE(samples->weights[i] > 0 && samples->rows[i] < samples->rows_sent);
+    }
+    HG_SCRATCH_TENSORS(tensors);
+    fitted model;
+    if (!hg_schema_save(ctx, &samples->schema, &tensors) ||
+        !hg_classes_save(ctx, &samples->classes, &tensors) ||
+        !hg_pipeline_fit(ctx, samples, NULL, samples->frame.rows, run->scaler, true, &tensors)) {
+        return false;
+    }
+    bool opened = hg_schema_open(ctx, &call->arena, &tensors, &model.schema) &&
+                  hg_classes_open(ctx, &call->arena, &tensors, &model.classes) &&
+                  (model.pipeline = hg_pipeline_open(ctx, &call->arena, &model.schema, &tensors));
+    REQUIRE(opened || call->task.error.code == HG_E_MEMORY_LIMIT);
+    if (!opened || !transform(call, &model, &samples->frame)) {
+        return false;
+    }
+    predict(run, next, &model);
+    return hg_pipeline_columns(ctx, &call->arena, model.pipeline) != NULL;
+}
+
+static void fit(trial *run, hg_span body, hg_span next) {
+    hg_call *call = new_call(run, body);
+    hg_input *input = hg_input_open(call, HG_INPUT_SEARCH);
+    hg_samples samples;
+    finish_call(call, input && hg_input_samples(input, false, &samples) &&
+                          fit_and_predict(run, call, &samples, next));
+}
+
+void exercise_body(const char *content_type, const uint8_t *data, size_t size) {
+    if (size == 0) {
+        return;
+    }
+    trial run;
+    begin(&run, content_type, data, size);
+    fit(&run, run.first, run.second);
+
+    hg_call *call = new_call(&run, run.second);
+    hg_input *input = hg_input_open(call, HG_INPUT_GRAM);
+    hg_matrix x;
+    hg_matrix y;
+    bool paired = input && hg_input_pair(input, &x, &y);
+    REQUIRE(!paired || x.cols == y.cols);
+    finish_call(call, paired);
+    end(&run);
+}
+
+static bool store(trial *run, hg_call *call, const hg_table *table, tensor_tamperer *tamper) {
+    const hg_ctx *ctx = &call->ctx;
+    HG_SCRATCH_TENSORS(saved);
+    HG_SCRATCH_TENSORS(copy);
+    hg_table_save(ctx, table, &saved);
+    for (const hg_tensor *each = saved.first; each && hg_ok(ctx); each = each->next) {
+        hg_tensors_copy(ctx, &copy, each->name, each->dtype, each->rows, each->cols, each->data);
+    }
+    if (!hg_ok(ctx)) {
+        return false;
+    }
+    bool tampered = run->second.start != run->first.start;
+    if (tampered) {
+        tamper(&copy, (const uint8_t *)run->second.start, run->second.length);
+    }
+    hg_table *opened = hg_table_hold(ctx, &call->arena, hg_table_open(ctx, &copy));
+    REQUIRE(opened || tampered || call->task.error.code == HG_E_MEMORY_LIMIT);
+    return opened && hg_registry_put_dataset(ctx, run->service.registry, "kept", opened);
+}
+
+void exercise_stored(const uint8_t *data, size_t size, tensor_tamperer *tamper) {
+    if (size == 0) {
+        return;
+    }
+    trial run;
+    begin(&run, "", data, size);
+    hg_call *call = new_call(&run, run.first);
+    hg_input *input = hg_input_open(call, HG_INPUT_STORE);
+    const hg_table *table = input ? hg_input_table(input) : NULL;
+    bool stored = table && store(&run, call, table, tamper);
+    finish_call(call, stored);
+    if (stored) {
+        fit(&run, (hg_span){0}, (hg_span){0});
+    }
+    end(&run);
+}

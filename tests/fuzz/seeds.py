@@ -1,0 +1,52 @@
+"""Writes the inputs that a fuzzer starts from: seeds.py NAME FOLDER"""
+
+import gzip
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+
+CSV = [
+    b"a,b,label\n1,2.5,x\n3,,y\n4,NA,x\n5,1e-05,y\n",
+    b'\xef\xbb\xbfsep=;\r\nTitle;;\r\n\r\n"id";"b";"label"\r\n1;"1.234,5";0\r\n2;7,25;1\r\n',
+    b",0,1,2\n0,0.5,1.5,0\n1,2.5,3.5,1\n2,1.234,9007199254740993,1\n",
+    b'when,city,label\n2024-01-31,"a ""b""\nc",007\n31 Jan 2024 9:30,Z\xc3\xbcrich,1\n',
+    b'"a" "b" "label"\n"1" 1 TRUE "x"\n"2" 3 FALSE "y"\n',
+    b"a\tb\tlabel\nm\tkg\t\n" + b"1\t$2\tx\n(3)\t4%\ty\n" * 4 + b"Total\t9\t\n\nSource: us\n",
+]
+JSON = [
+    b'{"X": [[0, 1.5], [NaN, -2e3], [1, null]], "y": [1, 9007199254740993, 1.0], "C": [{}]}',
+    b'{"X": [{"a": 1, "b": "\\u00e9\\ud83d\\ude00"}, {"label": true, "a": 2, "b": "x"},'
+    b' {"label": false, "c": [1]}], "target": "label", "drop": ["c"]}\x1e{"b": "x", "a": 3}',
+    b'{"X": {"shape": [2, 300], "indptr": [0, 2, 3], "indices": [7, 1, 299], "data": [1, 2, 3]},'
+    b' "y": ["a", "b"], "sample_weight": [1, 2], "groups": [1, 2], "folds": [0, 1]}',
+    b'{"X": [[1, "a"], [2, "b"]], "Y": [[3, 4]], "y": [[0], [1]], "feature_names": ["p", "q"]}',
+]
+LIBSVM = [
+    b"0 0:1 1:5\n1 0:2 2:7\n\x1e0 1:5\n",
+    b"# note\n+1 qid:3 1:0.5 900:nan # more\r\n-1 7:1e-3 2:4\r\n+1\n",
+]
+
+
+def npy(dtype, order):
+    file = io.BytesIO()
+    np.save(file, np.array([[1, 2, 0], [3, 0, 1], [0, 5, 1]], dtype=dtype, order=order))
+    return file.getvalue()
+
+
+NPY = [npy(*form) for form in [("f8", "C"), (">f4", "F"), ("i8", "F"), ("?", "C"), ("f2", "C")]]
+EVERY = CSV + JSON + LIBSVM + NPY
+SEEDS = {
+    "csv": CSV,
+    "json": JSON,
+    "libsvm": LIBSVM,
+    "npy": NPY,
+    "encoding": EVERY + [gzip.compress(CSV[0], mtime=0), CSV[0].decode().encode("utf-16")],
+    "table": [body.partition(b"\x1e")[0] + b"\x1e\0\7\x10\1" for body in EVERY],
+}
+
+# A first byte of 64 to 67 picks each scaler and no option; see exercise.c.
+for number, body in enumerate(SEEDS.get(sys.argv[1], [])):
+    for first in range(64, 68):
+        Path(sys.argv[2], f"seed-{number}-{first}").write_bytes(bytes([first]) + body)
