@@ -107,6 +107,7 @@ static bool settle(hg_input *input, const hg_schema *schema) {
         table.header = dialect.header == HG_YES ? HG_HEADER_PRESENT : HG_HEADER_ABSENT;
         table.header_is_guess = false;
     }
+    table.expendable = !input->stored && !input->keep.count;
     complete_sources(input, &table);
     input->view = hg_table_settle_for(ctx, &table, schema);
     return hg_ok(ctx);

@@ -7,6 +7,7 @@
 typedef struct {
     hg_csv_cursor *cursor;
     hg_builder *builder;
+    const char *start;
     size_t rows;
     size_t width;
     size_t needed; /* a record may stop here, since only trailing separators follow */
@@ -22,20 +23,31 @@ typedef struct {
 static bool add_row(reader *in, size_t leading_gaps) {
     const hg_csv_cursor *cursor = in->cursor;
     hg_builder *builder = in->builder;
-    if (!hg_builder_reserve(builder, in->width) || !hg_builder_line(builder, cursor->line)) {
+    size_t width = in->width;
+    bool has_room = hg_builder_has_room(builder, width) ||
+                    hg_builder_expect(builder, width, (size_t)(cursor->start - in->start),
+                                      (size_t)(cursor->end - cursor->start));
+    if (!has_room || !hg_builder_line(builder, cursor->line)) {
         return false;
     }
-    size_t at = builder->count;
-    for (size_t column = 0; column < in->width; column++) {
+    double *values = (double *)(void *)builder->values.data + builder->count;
+    char *styles = builder->styles.data + builder->count;
+    const hg_csv_field *fields = cursor->fields;
+    size_t count = cursor->count;
+    for (size_t column = 0; column < width; column++) {
         size_t field = column - leading_gaps;
-        hg_cell cell = {NAN, HG_CELL_EXACT};
-        if (field < cursor->count &&
-            !hg_builder_spelled(builder, cursor->fields[field], cursor->line, &cell)) {
-            return false;
+        hg_cell cell = field < count ? fields[field].cell : (hg_cell){NAN, HG_CELL_EXACT};
+        if (cell.style == HG_CELL_TEXT) {
+            hg_cell spelled;
+            if (!hg_builder_spelled(builder, fields[field].text, cursor->line, &spelled)) {
+                return false;
+            }
+            cell = spelled;
         }
-        hg_builder_set(builder, at + column, cell);
+        values[column] = cell.value;
+        styles[column] = (char)cell.style;
     }
-    builder->count += in->width;
+    builder->count += width;
     in->rows++;
     in->after_blank = false;
     return true;
@@ -54,14 +66,14 @@ static bool refuse_width(const reader *in, size_t line, size_t count) {
 
 /* Whether a record that does not fit the table could be a note under it. */
 static bool could_be_note(const reader *in, size_t used) {
-    const hg_span *fields = in->cursor->fields;
+    const hg_csv_field *fields = in->cursor->fields;
     size_t first = 0;
-    while (fields[first].length == 0) {
+    while (fields[first].text.length == 0) {
         first++;
     }
     bool alone = first + 1 == used;
-    return in->rows > 1 && hg_read_text(fields[first]).meaning == HG_IS_TEXT &&
-           (alone || in->after_blank || in->note_line || hg_csv_is_total(fields[first]));
+    return in->rows > 1 && hg_read_text(fields[first].text).meaning == HG_IS_TEXT &&
+           (alone || in->after_blank || in->note_line || hg_csv_is_total(fields[first].text));
 }
 
 static bool take_record(reader *in) {
@@ -97,10 +109,10 @@ static bool take_record(reader *in) {
 }
 
 bool hg_read_csv(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
-    hg_csv_layout layout = hg_csv_find_layout(ctx, upload->text.start, upload->dialect);
-    HG_SCRATCH_CURSOR(cursor, ctx, layout.delimiter, layout.start, layout.line);
+    hg_csv_layout layout = hg_csv_find_layout(ctx, upload->text, upload->dialect);
+    HG_SCRATCH_CURSOR(cursor, ctx, layout.delimiter, layout.text, layout.line);
     HG_SCRATCH_BUILDER(builder, ctx);
-    reader in = {.cursor = &cursor, .builder = &builder};
+    reader in = {.cursor = &cursor, .builder = &builder, .start = layout.text.start};
     table->delimiter = layout.delimiter;
     table->decimal = upload->dialect.decimal;
     table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;

@@ -33,7 +33,7 @@ static outline outline_record(const hg_csv_cursor *cursor) {
     outline record = {cursor->start, cursor->line, cursor->count, .used = hg_csv_used(cursor)};
     hg_span before = {"", 0};
     for (size_t i = 0; i < record.used; i++) {
-        hg_span field = cursor->fields[i];
+        hg_span field = cursor->fields[i].text;
         if (field.length == 0) {
             continue;
         }
@@ -85,7 +85,7 @@ static void take_sample(const hg_ctx *ctx, const hg_csv_layout *layout, char del
     /* The wrong delimiter makes quotes look stray. Real faults are met again in reading. */
     hg_task task;
     hg_ctx attempt = hg_attempt(ctx, &task);
-    HG_SCRATCH_CURSOR(cursor, &attempt, delimiter, layout->start, layout->line);
+    HG_SCRATCH_CURSOR(cursor, &attempt, delimiter, layout->text, layout->line);
     taken->delimiter = delimiter;
     taken->count = 0;
     taken->has_values = false;
@@ -101,17 +101,17 @@ static void take_sample(const hg_ctx *ctx, const hg_csv_layout *layout, char del
 
 static void choose_delimiter(const hg_ctx *ctx, const hg_csv_layout *layout, char decimal,
                              sample *best) {
-    const char *end = layout->start;
+    const char *end = layout->text.start;
     for (int lines = 0; lines < 4 * SAMPLED && *end; lines++) {
         end = hg_past_line_end(end + strcspn(end, "\r\n"));
     }
-    size_t length = (size_t)(end - layout->start);
-    bool commas_are_decimal = decimal == ',' && !memchr(layout->start, '"', length);
+    size_t length = (size_t)(end - layout->text.start);
+    bool commas_are_decimal = decimal == ',' && !memchr(layout->text.start, '"', length);
     sample other;
     take_sample(ctx, layout, commas_are_decimal ? ';' : ',', best);
     /* Semicolons and tabs win a tie, since the commas between them are then decimal marks. */
     for (const char *mark = "|;\t"; *mark; mark++) {
-        if (memchr(layout->start, *mark, length)) {
+        if (memchr(layout->text.start, *mark, length)) {
             take_sample(ctx, layout, *mark, &other);
             bool wins_tie = *mark != '|' && other.fit > 0;
             if (other.fit > best->fit || (other.fit == best->fit && wins_tie)) {
@@ -119,9 +119,10 @@ static void choose_delimiter(const hg_ctx *ctx, const hg_csv_layout *layout, cha
             }
         }
     }
-    if (best->fit < 1 && memchr(layout->start, ' ', length)) {
+    if (best->fit < 1 && memchr(layout->text.start, ' ', length)) {
         take_sample(ctx, layout, ' ', &other);
-        if (other.fit > 1.5 && (other.has_values || memmem(layout->start, length, "\" \"", 3))) {
+        if (other.fit > 1.5 &&
+            (other.has_values || memmem(layout->text.start, length, "\" \"", 3))) {
             *best = other;
         }
     }
@@ -187,19 +188,23 @@ static bool has_row_names(const sample *taken, const outline *header) {
            (*header[1].start == '"' || longer >= FEWEST_UNQUOTED);
 }
 
+static void start_at(hg_csv_layout *layout, const char *start) {
+    layout->text = (hg_span){start, layout->text.length - (size_t)(start - layout->text.start)};
+}
+
 /* Excel's own way to name the delimiter is a first line such as sep=; */
 static char take_sep_line(hg_csv_layout *layout) {
-    const char *at = layout->start + (*layout->start == '"');
+    const char *at = layout->text.start + (*layout->text.start == '"');
     if (strncasecmp(at, "sep=", 4) != 0 || !at[4] || !strchr(",;|\t :~^", at[4])) {
         return 0;
     }
-    layout->start = hg_past_line_end(at + strcspn(at, "\r\n"));
+    start_at(layout, hg_past_line_end(at + strcspn(at, "\r\n")));
     layout->line++;
     return at[4];
 }
 
-hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, const char *text, hg_dialect dialect) {
-    hg_csv_layout layout = {.start = text, .line = 1};
+hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, hg_span text, hg_dialect dialect) {
+    hg_csv_layout layout = {.text = text, .line = 1};
     char named = take_sep_line(&layout);
     sample taken;
     if (dialect.delimiter || named) {
@@ -220,12 +225,12 @@ hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, const char *text, hg_dialect
                 "skipped.",
                 first->line, hg_quote_span((hg_span){title, strcspn(title, "\r\n")}).text);
     }
-    layout.start = first->start;
+    start_at(&layout, first->start);
     layout.line = first->line;
     layout.row_names = dialect.header != HG_NO && has_row_names(&taken, first);
     /* numpy.savetxt writes its header as a comment. */
     if (strncmp(first->start, "# ", 2) == 0 && strncmp(first->start, "# of ", 5) != 0) {
-        layout.start += 2;
+        start_at(&layout, first->start + 2);
     }
     return layout;
 }

@@ -6,12 +6,12 @@
 /* From the first lines alone, before any cell is read. */
 typedef struct {
     char delimiter;
-    const char *start; /* of the header or the first row, below any title */
+    hg_span text; /* from the header or the first row on, without any title */
     size_t line;
     bool row_names; /* the header has no name for the first column, as R writes it */
 } hg_csv_layout;
 
-hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, const char *text, hg_dialect dialect);
+hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, hg_span text, hg_dialect dialect);
 
 /* Whether a cell says that its row sums up the others. */
 bool hg_csv_is_total(hg_span text);

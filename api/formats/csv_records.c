@@ -16,23 +16,21 @@ void hg_csv_cursor_free(hg_csv_cursor *cursor) {
 }
 
 static bool grow(hg_csv_cursor *cursor) {
-    cursor->spans.size = cursor->count * sizeof(hg_span);
+    cursor->spans.size = cursor->count * sizeof(hg_csv_field);
     return hg_check_shape(cursor->ctx, 0, cursor->count, false) &&
-           hg_buffer_reserve(cursor->ctx, &cursor->spans, 32 * sizeof(hg_span));
+           hg_buffer_reserve(cursor->ctx, &cursor->spans, 32 * sizeof(hg_csv_field));
 }
 
-static inline bool is_visible_ascii(char c) {
-    return (signed char)c > ' ';
-}
-
-static inline bool add_field(hg_csv_cursor *cursor, hg_span field) {
-    if ((cursor->count + 1) * sizeof field > cursor->spans.capacity && !grow(cursor)) {
+static inline bool add_field(hg_csv_cursor *cursor, hg_span text, hg_cell cell) {
+    if ((cursor->count + 1) * sizeof(hg_csv_field) > cursor->spans.capacity && !grow(cursor)) {
         return false;
     }
-    bool trim = field.length && !(is_visible_ascii(*field.start) &&
-                                  is_visible_ascii(field.start[field.length - 1]));
-    ((hg_span *)(void *)cursor->spans.data)[cursor->count++] = trim ? hg_trim(field) : field;
+    ((hg_csv_field *)(void *)cursor->spans.data)[cursor->count++] = (hg_csv_field){text, cell};
     return true;
+}
+
+static bool add_text(hg_csv_cursor *cursor, hg_span text) {
+    return add_field(cursor, hg_trim(text), (hg_cell){.style = HG_CELL_TEXT});
 }
 
 static void take_field(void *field, size_t length, void *arg) {
@@ -98,7 +96,7 @@ static bool split_quoted(hg_csv_cursor *cursor) {
     for (size_t at = 0; at < cursor->unquoted.size;) {
         hg_span field = hg_span_of(cursor->unquoted.data + at);
         at += field.length + 1;
-        if (!add_field(cursor, field)) {
+        if (!add_text(cursor, field)) {
             return false;
         }
     }
@@ -109,9 +107,29 @@ static inline bool ends_line(char c) {
     return (unsigned char)c <= '\r' && (c == '\n' || c == '\r' || c == '\0');
 }
 
+/* Takes numbers for as long as the delimiter follows each. Returns where it stopped. */
+static const char *split_numbers(hg_csv_cursor *cursor, const char *at) {
+    char delimiter = cursor->delimiter;
+    char comma = delimiter == ',' ? '.' : ',';
+    const char *limit = cursor->end;
+    hg_csv_field *fields = (hg_csv_field *)(void *)cursor->spans.data;
+    size_t count = cursor->count;
+    for (size_t room = cursor->spans.capacity / sizeof *fields; count < room; count++) {
+        const char *end = hg_cell_scan(at, limit, comma, &fields[count].cell);
+        if (!end || *end != delimiter) {
+            break;
+        }
+        fields[count].text = (hg_span){at, (size_t)(end - at)};
+        at = end + 1;
+    }
+    cursor->count = count;
+    return at;
+}
+
 static bool split(hg_csv_cursor *cursor) {
     char delimiter = cursor->delimiter;
     for (const char *at = cursor->at;; at++) {
+        at = split_numbers(cursor, at);
         while (*at == ' ') {
             at++;
         }
@@ -124,7 +142,7 @@ static bool split(hg_csv_cursor *cursor) {
             at++;
         }
         bool after_last_space = delimiter == ' ' && at == start && cursor->count > 0;
-        if (!after_last_space && !add_field(cursor, (hg_span){start, (size_t)(at - start)})) {
+        if (!after_last_space && !add_text(cursor, (hg_span){start, (size_t)(at - start)})) {
             return false;
         }
         if (*at != delimiter) {
@@ -142,6 +160,6 @@ bool hg_csv_next(hg_csv_cursor *cursor) {
     if (*cursor->at == '\0' || !hg_ok(cursor->ctx) || !split(cursor)) {
         return false;
     }
-    cursor->fields = (const hg_span *)(void *)cursor->spans.data;
+    cursor->fields = (const hg_csv_field *)(void *)cursor->spans.data;
     return true;
 }

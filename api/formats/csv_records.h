@@ -1,20 +1,27 @@
 /* Splits CSV text into records and their fields. */
 #pragma once
 
-#include "core/data/text.h"
+#include "core/data/cell.h"
 
 #include <csv.h>
 
 typedef struct {
+    hg_span text; /* trimmed; no digit follows it */
+    hg_cell
+        cell; /* the number, if splitting came across one; otherwise of the style HG_CELL_TEXT */
+} hg_csv_field;
+
+typedef struct {
     const hg_ctx *ctx;
     char delimiter; /* a space stands for any run of spaces */
-    const char *at; /* in text that is ended by its only NUL */
+    const char *at;
+    const char *end; /* the text's only NUL */
     size_t next_line;
 
-    /* The record last read. Its fields are trimmed, and no digit follows one. */
+    /* The record last read. */
     const char *start;
     size_t line;
-    const hg_span *fields;
+    const hg_csv_field *fields;
     size_t count;
 
     hg_buffer spans;
@@ -27,8 +34,12 @@ typedef struct {
 void hg_csv_cursor_free(hg_csv_cursor *cursor);
 
 #define HG_SCRATCH_CURSOR(name, context, mark, text, first_line)                                   \
-    __attribute__((cleanup(hg_csv_cursor_free))) hg_csv_cursor name = {                            \
-        .ctx = (context), .delimiter = (mark), .at = (text), .next_line = (first_line)}
+    __attribute__((cleanup(hg_csv_cursor_free)))                                                   \
+    hg_csv_cursor name = {.ctx = (context),                                                        \
+                          .delimiter = (mark),                                                     \
+                          .at = (text).start,                                                      \
+                          .end = (text).start + (text).length,                                     \
+                          .next_line = (first_line)}
 
 /* False at the end, or after a failure. An empty line is a record of one empty field. */
 bool hg_csv_next(hg_csv_cursor *cursor);
@@ -36,7 +47,7 @@ bool hg_csv_next(hg_csv_cursor *cursor);
 /* The number of fields up to the last that is not empty. */
 static inline size_t hg_csv_used(const hg_csv_cursor *cursor) {
     size_t used = cursor->count;
-    while (used > 0 && cursor->fields[used - 1].length == 0) {
+    while (used > 0 && cursor->fields[used - 1].text.length == 0) {
         used--;
     }
     return used;

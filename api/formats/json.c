@@ -48,12 +48,13 @@ static const hg_table *scan_list(hg_scanner *scanner, hg_arena *arena, const cha
 const hg_table *hg_read_json_list(const hg_ctx *ctx, hg_arena *arena, const char *json,
                                   hg_role role) {
     const char *name = hg_role_name(role);
-    if (hg_utf8_prefix(hg_span_of(json)) != strlen(json)) {
+    hg_span text = hg_span_of(json);
+    if (hg_utf8_prefix(text) != text.length) {
         hg_fail_at(ctx, HG_E_INVALID_ENCODING, (hg_place){.option = name},
                    "%s is not UTF-8. Encode it as UTF-8.", name);
         return NULL;
     }
-    HG_SCRATCH_SCANNER(scanner, ctx, name, json);
+    HG_SCRATCH_SCANNER(scanner, ctx, name, text);
     const hg_table *list = scan_list(&scanner, arena, name);
     return list && hg_scan_end(&scanner) ? list : NULL;
 }
@@ -190,7 +191,7 @@ static bool read_bare_record(hg_scanner *scanner, hg_table *table) {
 }
 
 bool hg_read_json(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
-    HG_SCRATCH_SCANNER(scanner, ctx, "The body", upload->text.start);
+    HG_SCRATCH_SCANNER(scanner, ctx, "The body", upload->text);
     if (!table_is_next(&scanner)) {
         return hg_scan_refuse(&scanner, "an object or an array");
     }

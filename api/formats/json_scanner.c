@@ -119,32 +119,24 @@ bool hg_scan_key(hg_scanner *scanner, hg_span *key) {
 }
 
 /* Returns where the number ends, or NULL if there is none. */
-static inline const char *scan_number(const char *start, hg_cell *cell) {
-    bool negative = *start == '-';
-    const char *first = start + negative;
-    uint64_t digits = 0;
-    const char *point = hg_scan_digits(first, &digits);
-    size_t whole = (size_t)(point - first);
-    const char *end = *point == '.' ? hg_scan_digits(point + 1, &digits) : point;
-    if (whole == 0 || (*first == '0' && whole > 1) || end == point + 1) {
+static const char *scan_number(const hg_scanner *scanner, hg_cell *cell) {
+    hg_decimal number;
+    if (!hg_scan_decimal(scanner->at, scanner->end, '.', &number)) {
         return NULL;
     }
-    size_t decimals = end > point ? (size_t)(end - point - 1) : 0;
-    cell->style = HG_CELL_EXACT;
+    const char *end = number.end;
     if ((*end | ' ') == 'e') {
         const char *power = end + 1 + (end[1] == '+' || end[1] == '-');
-        end = hg_scan_digits(power, &digits);
+        end = power + strspn(power, "0123456789");
         if (end == power) {
             return NULL;
         }
-    } else if (whole + decimals <= HG_EXACT_DIGITS) {
-        cell->value = hg_short_decimal(negative, digits, decimals);
-        return end;
     }
-    hg_parse_number(start, end, &cell->value);
-    if (end == point && fabs(cell->value) >= 0x1p53) {
-        cell->style = HG_CELL_LONG_INTEGER;
+    if (end != number.end || !hg_decimal_value(&number, &cell->value)) {
+        hg_parse_number(scanner->at, end, &cell->value);
     }
+    bool inexact = end == number.mark && fabs(cell->value) >= 0x1p53;
+    cell->style = inexact ? HG_CELL_LONG_INTEGER : HG_CELL_EXACT;
     return end;
 }
 
@@ -157,7 +149,7 @@ static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
         {"false", {0, HG_CELL_BOOLEAN}},         {"NaN", {NAN, HG_CELL_EXACT}},
         {"Infinity", {INFINITY, HG_CELL_EXACT}}, {"-Infinity", {-INFINITY, HG_CELL_EXACT}},
     };
-    const char *end = scan_number(scanner->at, cell);
+    const char *end = scan_number(scanner, cell);
     for (size_t i = 0; !end && i < HG_COUNT(words); i++) {
         if (strncmp(scanner->at, words[i].word, strlen(words[i].word)) == 0) {
             *cell = words[i].cell;
@@ -212,16 +204,32 @@ bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell) {
            hg_builder_text(builder, text, cell->style, scanner->row, cell);
 }
 
+/* Takes plain numbers for as long as a comma follows each and there is room for them. */
+static void scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
+    const char *at = scanner->at;
+    const char *limit = scanner->end;
+    double *values = (double *)(void *)builder->values.data;
+    size_t count = builder->count;
+    for (size_t room = builder->room; count < room; count++) {
+        hg_decimal number;
+        if (!hg_scan_decimal(*at == ' ' ? at + 1 : at, limit, '.', &number) || *number.end != ',' ||
+            number.whole > HG_EXACT_DIGITS || !hg_decimal_value(&number, &values[count])) {
+            break;
+        }
+        at = number.end + 1;
+    }
+    if (count > builder->count) {
+        memset(builder->styles.data + builder->count, HG_CELL_EXACT, count - builder->count);
+    }
+    builder->count = count;
+    scanner->at = at;
+}
+
 bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder) {
     for (bool more = hg_scan_first(scanner, ']'); more; more = hg_scan_next(scanner, ']')) {
+        scan_run_of_numbers(scanner, builder);
         hg_cell cell;
-        const char *end = scan_number(scanner->at + (*scanner->at == ' '), &cell);
-        if (end && cell.style == HG_CELL_EXACT) {
-            scanner->at = end;
-        } else if (!hg_scan_cell(scanner, builder, &cell)) {
-            return false;
-        }
-        if (!hg_builder_add(builder, cell)) {
+        if (!hg_scan_cell(scanner, builder, &cell) || !hg_builder_add(builder, cell)) {
             return false;
         }
     }

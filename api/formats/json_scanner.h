@@ -6,7 +6,8 @@
 typedef struct {
     const hg_ctx *ctx;
     const char *what;  /* the text, as errors call it */
-    const char *start; /* UTF-8, ended by its only NUL */
+    const char *start; /* UTF-8 */
+    const char *end;   /* its only NUL */
     const char *at;
     size_t row; /* of the array being read, from 1; 0 outside any */
     hg_buffer unescaped;
@@ -16,7 +17,11 @@ void hg_scanner_free(hg_scanner *scanner);
 
 #define HG_SCRATCH_SCANNER(name, context, called, text)                                            \
     __attribute__((cleanup(hg_scanner_free)))                                                      \
-    hg_scanner name = {.ctx = (context), .what = (called), .start = (text), .at = (text)}
+    hg_scanner name = {.ctx = (context),                                                           \
+                       .what = (called),                                                           \
+                       .start = (text).start,                                                      \
+                       .at = (text).start,                                                         \
+                       .end = (text).start + (text).length}
 
 /* Fails at the current place with: expected `wanted`. */
 bool hg_scan_refuse(const hg_scanner *scanner, const char *wanted);

@@ -29,6 +29,12 @@ static bool finish(hg_scanner *scanner, hg_builder *builder, size_t rows, size_t
     return hg_ok(scanner->ctx) && hg_builder_finish(builder, rows, cols, table);
 }
 
+static bool reserve(const hg_scanner *scanner, hg_builder *builder, size_t cells) {
+    return hg_builder_has_room(builder, cells) ||
+           hg_builder_expect(builder, cells, (size_t)(scanner->at - scanner->start),
+                             (size_t)(scanner->end - scanner->at));
+}
+
 /* From inside the outer array. */
 static bool scan_rows(hg_scanner *scanner, hg_builder *builder, hg_table *table) {
     size_t rows = 0;
@@ -39,7 +45,7 @@ static bool scan_rows(hg_scanner *scanner, hg_builder *builder, hg_table *table)
         if (hg_scan_peek(scanner) != '[') {
             return refuse_row(scanner, "an array");
         }
-        if (!hg_scan_cells(scanner, builder)) {
+        if (!reserve(scanner, builder, cols) || !hg_scan_cells(scanner, builder)) {
             return false;
         }
         size_t count = builder->count - before;
@@ -76,7 +82,7 @@ static bool make_room(const records *job, size_t stride) {
                           "Send such data as sparse rows or as LIBSVM text.",
                           job->rows, job->keys->count, job->values);
     }
-    return hg_builder_reserve(job->builder, cells - job->builder->count);
+    return reserve(job->scanner, job->builder, cells - job->builder->count);
 }
 
 static bool widen(records *job) {

@@ -62,6 +62,7 @@ typedef struct {
     hg_table *table;
     hg_builder *entries;
     hg_builder *labels;
+    const char *end;
     hg_said zero_based;
     size_t line;
     uint64_t largest;
@@ -69,37 +70,53 @@ typedef struct {
     bool has_labels;
 } reader;
 
-static bool add_pair(reader *in, hg_span token) {
+static bool refuse_index(const reader *in, hg_span token, bool is_pair, uint64_t index) {
     const hg_ctx *ctx = in->entries->ctx;
     hg_place place = {.row = in->line};
-    uint64_t index;
-    const char *text = scan_index(token.start, &index);
-    if (!text) {
+    if (!is_pair) {
         return hg_fail_at(ctx, HG_E_INVALID_DATA, place,
                           "Row %zu: %s is not a pair such as 3:0.5. LIBSVM text has a label and "
                           "then index:value pairs on each line.%s",
                           in->line, hg_quote_span(token).text, in->table->hint);
     }
-    if (index == 0 && in->zero_based == HG_NO) {
-        return hg_fail_at(ctx, HG_E_INVALID_DATA, place,
-                          "Row %zu has the index 0, though zero_based is false. Leave that "
-                          "option out, or count from 1.",
-                          in->line);
+    return index > 0 ? hg_check_shape(ctx, 0, index, true)
+                     : hg_fail_at(ctx, HG_E_INVALID_DATA, place,
+                                  "Row %zu has the index 0, though zero_based is false. Leave "
+                                  "that option out, or count from 1.",
+                                  in->line);
+}
+
+/* Moves `*at` past the token. */
+static bool add_pair(reader *in, const char **at) {
+    const char *start = *at;
+    uint64_t index;
+    const char *text = scan_index(start, &index);
+    if (!text || index > HG_MAX_SPARSE_COLUMNS || (index == 0 && in->zero_based == HG_NO)) {
+        hg_span token = token_at(start);
+        *at += token.length;
+        return is_query_id(token) || refuse_index(in, token, text != NULL, index);
     }
-    if (index > HG_MAX_SPARSE_COLUMNS) {
-        return hg_check_shape(ctx, 0, index, true);
-    }
-    const char *end = token.start + token.length;
+    hg_decimal number;
     double value;
-    if (hg_parse_number(text + (*text == '+'), end, &value) != end || isinf(value)) {
-        return hg_fail_sparse_value(ctx, in->line, index, hg_quote_span(token).text);
+    if (hg_scan_decimal(text, in->end, '.', &number) && ends_token(*number.end) &&
+        hg_decimal_value(&number, &value)) {
+        *at = number.end;
+    } else {
+        hg_span token = token_at(start);
+        *at += token.length;
+        if (hg_parse_number(text + (*text == '+'), *at, &value) != *at || isinf(value)) {
+            return hg_fail_sparse_value(in->entries->ctx, in->line, index,
+                                        hg_quote_span(token).text);
+        }
     }
     in->largest = index > in->largest ? index : in->largest;
     in->has_zero = in->has_zero || index == 0;
     return hg_builder_entry(in->entries, (uint32_t)index, value);
 }
 
-static bool add_row(reader *in, const char *at) {
+/* Leaves `*rest` after the last pair. */
+static bool add_row(reader *in, const char **rest) {
+    const char *at = *rest;
     const hg_ctx *ctx = in->entries->ctx;
     hg_span label = token_at(at);
     label.length = memchr(at, ':', label.length) ? 0 : label.length;
@@ -109,12 +126,12 @@ static bool add_row(reader *in, const char *at) {
         !hg_builder_add(in->labels, cell) || !hg_builder_line(in->entries, in->line)) {
         return false;
     }
-    for (hg_span token = label;
-         (token = token_at(skip_spaces(token.start + token.length))).length;) {
-        if (!is_query_id(token) && !add_pair(in, token)) {
+    for (at = skip_spaces(at + label.length); !ends_token(*at); at = skip_spaces(at)) {
+        if (!add_pair(in, &at)) {
             return false;
         }
     }
+    *rest = at;
     int64_t repeated;
     return hg_builder_end_sparse_row(in->entries, &repeated) &&
            (repeated < 0 || hg_fail_at(ctx, HG_E_INVALID_DATA, (hg_place){.row = in->line},
@@ -122,16 +139,11 @@ static bool add_row(reader *in, const char *at) {
                                        (long)repeated, in->table->hint));
 }
 
-/* Other control characters would end a row early, and the rest of it would be lost unseen. */
-static bool check_characters(const hg_ctx *ctx, hg_span text) {
-    for (const char *at = text.start; at < text.start + text.length; at++) {
-        if ((unsigned char)*at < ' ' && *at != '\n' && *at != '\r' && *at != '\t') {
-            size_t line = hg_line_of(text.start, at);
-            return hg_fail_at(ctx, HG_E_INVALID_DATA, (hg_place){.row = line},
-                              "Row %zu has the control character 0x%02X. Remove it.", line, *at);
-        }
-    }
-    return true;
+/* Any other control character would end a row early, and the rest of it would be lost unseen. */
+static bool check_line_end(const hg_ctx *ctx, const char *at, size_t line) {
+    return *at == '#' || *at == '\n' || *at == '\r' || *at == '\0' ||
+           hg_fail_at(ctx, HG_E_INVALID_DATA, (hg_place){.row = line},
+                      "Row %zu has the control character 0x%02X. Remove it.", line, *at);
 }
 
 static bool finish(reader *in) {
@@ -162,16 +174,15 @@ static bool finish(reader *in) {
 bool hg_read_libsvm(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
     HG_SCRATCH_BUILDER(entries, ctx);
     HG_SCRATCH_BUILDER(labels, ctx);
-    reader in = {table, &entries, &labels, .zero_based = upload->dialect.zero_based};
+    reader in = {table, &entries, &labels, upload->text.start + upload->text.length,
+                 .zero_based = upload->dialect.zero_based};
     table->origin = HG_FROM_PAIRS;
     table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;
-    if (!check_characters(ctx, upload->text)) {
-        return false;
-    }
+
     for (const char *line = upload->text.start; *line && hg_ok(ctx); line = next_line(line)) {
         in.line++;
-        const char *first = skip_spaces(line);
-        if (!ends_token(*first) && !add_row(&in, first)) {
+        line = skip_spaces(line);
+        if ((!ends_token(*line) && !add_row(&in, &line)) || !check_line_end(ctx, line, in.line)) {
             return false;
         }
     }

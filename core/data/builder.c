@@ -21,7 +21,7 @@ static void update_sizes(hg_builder *builder) {
 }
 
 bool hg_builder_reserve(hg_builder *builder, size_t extra) {
-    if (builder->room && extra <= builder->room - builder->count) {
+    if (builder->room && hg_builder_has_room(builder, extra)) {
         return true;
     }
     update_sizes(builder);
@@ -32,6 +32,16 @@ bool hg_builder_reserve(hg_builder *builder, size_t extra) {
     }
     builder->room = hg_min(builder->values.capacity / sizeof(double), builder->styles.capacity);
     return true;
+}
+
+bool hg_builder_expect(hg_builder *builder, size_t extra, size_t bytes_read, size_t bytes_left) {
+    enum { ENOUGH_TO_JUDGE = 16 << 10 };
+    if (bytes_read >= ENOUGH_TO_JUDGE) {
+        double likely = 1.05 * (double)builder->count / (double)bytes_read * (double)bytes_left;
+        size_t affordable = hg_budget_spare(builder->ctx) / (2 * sizeof(double));
+        extra = hg_max(extra, (size_t)fmin(likely, (double)affordable));
+    }
+    return hg_builder_reserve(builder, extra);
 }
 
 bool hg_builder_text(hg_builder *builder, hg_span text, uint8_t style, size_t line, hg_cell *cell) {
@@ -52,7 +62,7 @@ bool hg_builder_spelled(hg_builder *builder, hg_span text, size_t line, hg_cell 
         return true;
     }
     const char *end = text.start + text.length;
-    return hg_cell_scan(text.start, *end == ',' ? '.' : ',', cell) == end ||
+    return hg_cell_scan(text.start, end, *end == ',' ? '.' : ',', cell) == end ||
            hg_builder_text(builder, text, HG_CELL_TEXT, line, cell);
 }
 
@@ -147,11 +157,9 @@ bool hg_check_shape(const hg_ctx *ctx, size_t rows, size_t cols, bool sparse) {
 }
 
 static bool has_styles(const hg_builder *builder) {
-    char any = 0;
-    for (size_t at = 0; at < builder->count; at++) {
-        any = (char)(any | builder->styles.data[at]);
-    }
-    return any != 0;
+    const char *styles = builder->styles.data;
+    return builder->count > 0 &&
+           (*styles != HG_CELL_EXACT || memcmp(styles, styles + 1, builder->count - 1) != 0);
 }
 
 static bool finish(hg_builder *builder, hg_table *table) {

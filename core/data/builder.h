@@ -25,6 +25,14 @@ void hg_builder_free(hg_builder *builder);
 /* Makes room for `extra` more cells. */
 bool hg_builder_reserve(hg_builder *builder, size_t extra);
 
+/* The same, and for as many more as the rest of the text is likely to hold, which spares a large
+ * table from being moved again and again. */
+bool hg_builder_expect(hg_builder *builder, size_t extra, size_t bytes_read, size_t bytes_left);
+
+static inline bool hg_builder_has_room(const hg_builder *builder, size_t extra) {
+    return extra <= builder->room - builder->count;
+}
+
 static inline void hg_builder_set(hg_builder *builder, size_t at, hg_cell cell) {
     ((double *)(void *)builder->values.data)[at] = cell.value;
     builder->styles.data[at] = (char)cell.style;

@@ -32,32 +32,14 @@ static double long_decimal(const char *start, const char *mark, const char *end)
     return value;
 }
 
-const char *hg_cell_scan(const char *at, char comma, hg_cell *cell) {
-    const char *start = at;
-    bool negative = *at == '-';
-    const char *first = at + negative;
-    uint64_t digits = 0;
-    const char *mark = at = hg_scan_digits(first, &digits);
-    size_t whole = (size_t)(mark - first);
-    if (whole == 0 || whole > HG_EXACT_DIGITS || (*first == '0' && whole > 1)) {
-        return NULL;
+const char *hg_cell_scan_rest(hg_decimal number, hg_cell *cell) {
+    if ((*number.end | ' ') == 'e') {
+        return number.whole == 1 && *number.mark != ','
+                   ? scan_exponent(number.start, number.end, number.decimals, cell)
+                   : NULL;
     }
-    size_t decimals = 0;
-    cell->style = HG_CELL_EXACT;
-    if (*mark == '.' || *mark == comma) {
-        at = hg_scan_digits(mark + 1, &digits);
-        decimals = (size_t)(at - mark - 1);
-        if (decimals == 0 || decimals >= HG_CELL_DECIMALS) {
-            return NULL;
-        }
-        cell->style = (uint8_t)((*mark == '.' ? HG_CELL_POINT : HG_CELL_COMMA) + decimals);
-    }
-    if (*at == 'e' || *at == 'E') {
-        return whole == 1 && *mark != ',' ? scan_exponent(start, at, decimals, cell) : NULL;
-    }
-    cell->value = whole + decimals <= HG_EXACT_DIGITS ? hg_short_decimal(negative, digits, decimals)
-                                                      : long_decimal(start, mark, at);
-    return at;
+    cell->value = long_decimal(number.start, number.mark, number.end);
+    return number.end;
 }
 
 const char *hg_cell_spell(hg_cell cell, hg_spelling *spare) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/base/number.h"
-#include "core/data/text.h"
+#include "core/data/digits.h"
 
 #include <math.h>
 
@@ -39,29 +39,24 @@ static inline bool hg_style_has_string(uint8_t style) {
     return style >= HG_CELL_TEXT && style <= HG_CELL_NESTED;
 }
 
-/* A double holds any number of this many digits exactly, and gives them back. */
-enum { HG_EXACT_DIGITS = 15 };
+/* The rest of hg_cell_scan(), for a number that has an exponent or very many digits. */
+const char *hg_cell_scan_rest(hg_decimal number, hg_cell *cell);
 
-/* Steps over digits and adds them to `*whole`, which wraps around if there are over 19. */
-static inline const char *hg_scan_digits(const char *at, uint64_t *whole) {
-    for (; hg_is_digit(*at); at++) {
-        *whole = *whole * 10 + (uint64_t)(*at - '0');
+/* Reads a number in one of the styles above, and returns where it ends, or NULL. The arguments are
+ * those of hg_scan_decimal(). */
+static inline const char *hg_cell_scan(const char *at, const char *limit, char comma,
+                                       hg_cell *cell) {
+    hg_decimal number;
+    if (!hg_scan_decimal(at, limit, comma, &number) || number.whole > HG_EXACT_DIGITS ||
+        number.decimals >= HG_CELL_DECIMALS) {
+        return NULL;
     }
-    return at;
+    size_t form = *number.mark == '.' ? HG_CELL_POINT : HG_CELL_COMMA;
+    cell->style = (uint8_t)(number.decimals ? form + number.decimals : HG_CELL_EXACT);
+    return (*number.end | ' ') != 'e' && hg_decimal_value(&number, &cell->value)
+               ? number.end
+               : hg_cell_scan_rest(number, cell);
 }
-
-/* Both terms are exact, so the one division rounds correctly. */
-static inline double hg_short_decimal(bool negative, uint64_t digits, size_t decimals) {
-    static const double powers[2][HG_EXACT_DIGITS + 1] = {
-        {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15},
-        {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13,
-         -1e14, -1e15}};
-    return (double)(int64_t)digits / powers[negative][decimals];
-}
-
-/* Reads a number in one of the styles above from `at`, and returns where it ends, or NULL. A NUL
- * must end the text. `comma` is ',' where that may be a decimal mark, and otherwise '.'. */
-const char *hg_cell_scan(const char *at, char comma, hg_cell *cell);
 
 typedef struct {
     char text[64];

@@ -14,7 +14,8 @@ typedef struct {
     bool at_fit;
 
     bool has_categories;
-    double *values; /* NULL to check the cells without copying them */
+    bool copies_plain_rows; /* the features are the first columns, and all have decimal points */
+    double *values;
 } framing;
 
 static size_t column_of(const framing *job, size_t feature) {
@@ -33,16 +34,24 @@ static double convert(const hg_ctx *ctx, const framing *job, size_t feature, hg_
     return job->decimals ? hg_table_number(job->table, cell, job->decimals[feature]) : cell.value;
 }
 
+static bool are_plain_numbers(const uint8_t *styles, size_t count) {
+    uint8_t odd = 0;
+    for (size_t i = 0; i < count; i++) {
+        odd |= (uint8_t)(styles[i] - 1) < HG_CELL_POINT - 1;
+    }
+    return !odd;
+}
+
 static void convert_row(const hg_ctx *ctx, const framing *job, size_t row, double *restrict out,
                         hg_buffer *scratch) {
     const hg_table *table = job->table;
     size_t count = job->schema->n_features;
     const double *values = table->cells.values + row * table->cells.cols;
-    if (!table->styles && !job->has_categories && !job->match.columns) {
+    const uint8_t *styles = table->styles ? table->styles + row * table->cells.cols : NULL;
+    if (job->copies_plain_rows && (!styles || are_plain_numbers(styles, count))) {
         memcpy(out, values, count * sizeof *out);
         return;
     }
-    const uint8_t *styles = table->styles ? table->styles + row * table->cells.cols : NULL;
     for (size_t i = 0; i < count; i++) {
         size_t column = column_of(job, i);
         hg_cell cell = {values[column], styles ? styles[column] : HG_CELL_EXACT};
@@ -54,20 +63,52 @@ static void convert_row(const hg_ctx *ctx, const framing *job, size_t row, doubl
     }
 }
 
-static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
-    const framing *job = arg;
+/* The place of the first cell that cannot be used, counted from `offset`. */
+static size_t find_fault(const double *values, size_t count, size_t offset) {
+    for (size_t at = hg_all_finite(values, count) ? count : 0; at < count; at++) {
+        if (isinf(values[at])) {
+            return offset + at;
+        }
+    }
+    return HG_NO_FAULT;
+}
+
+static size_t convert_into(const hg_ctx *ctx, const framing *job, size_t first, size_t count,
+                           double *out) {
     size_t width = job->schema->n_features;
     HG_SCRATCH_BUFFER(scratch);
-    for (size_t i = first; job->values && i < first + count; i++) {
-        convert_row(ctx, job, hg_rows_at(job->rows, i), job->values + i * width, &scratch);
+    for (size_t i = 0; i < count; i++) {
+        convert_row(ctx, job, hg_rows_at(job->rows, first + i), out + i * width, &scratch);
     }
-    const double *block = (job->values ? job->values : job->table->cells.values) + first * width;
-    if (!hg_all_finite(block, count * width)) {
-        for (size_t at = 0; at < count * width; at++) {
-            if (isinf(block[at])) {
-                return first * width + at;
-            }
+    return find_fault(out, count * width, first * width);
+}
+
+static size_t check_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    (void)ctx;
+    const hg_matrix *cells = &((const framing *)arg)->table->cells;
+    return find_fault(cells->values + first * cells->cols, count * cells->cols,
+                      first * cells->cols);
+}
+
+static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    const framing *job = arg;
+    return convert_into(ctx, job, first, count, job->values + first * job->schema->n_features);
+}
+
+/* The frame is no wider than the table, so each block lands on cells that have been read. */
+static size_t convert_in_place(const hg_ctx *ctx, const framing *job) {
+    enum { BLOCK_VALUES = 2048 };
+    HG_SCRATCH(scratch);
+    size_t width = job->schema->n_features;
+    size_t block_rows = hg_min(hg_ceil_div(BLOCK_VALUES, width), job->rows.count);
+    double *block = HG_NEW_RAW(ctx, &scratch, double, block_rows *width);
+    for (size_t first = 0; block && first < job->rows.count && hg_ok(ctx); first += block_rows) {
+        size_t count = hg_min(block_rows, job->rows.count - first);
+        size_t fault = convert_into(ctx, job, first, count, block);
+        if (fault != HG_NO_FAULT) {
+            return fault;
         }
+        memcpy(job->values + first * width, block, count * width * sizeof *block);
     }
     return HG_NO_FAULT;
 }
@@ -134,21 +175,27 @@ static bool frame_dense(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_mat
     const hg_table *table = job->table;
     size_t width = job->schema->n_features;
     job->has_categories = hg_schema_has_categories(job->schema);
-    bool unchanged = !table->styles && !job->has_categories && !job->match.columns &&
-                     !job->rows.picks && table->cells.cols == width;
-    if (!unchanged && !(job->values = HG_NEW_RAW(ctx, arena, double, job->rows.count *width))) {
+    job->copies_plain_rows = !job->has_categories && !job->match.columns &&
+                             !(job->decimals && memchr(job->decimals, ',', width));
+    bool unchanged =
+        job->copies_plain_rows && !table->styles && !job->rows.picks && table->cells.cols == width;
+    bool in_place = table->expendable && !job->has_categories && 2 * width >= table->cells.cols;
+    job->values = unchanged || in_place ? (double *)table->cells.values
+                                        : HG_NEW_RAW(ctx, arena, double, job->rows.count *width);
+    if (!job->values) {
         return false;
     }
-    size_t fault = hg_for_blocks(ctx, job->rows.count, width, convert_rows, job);
+    size_t fault = in_place && !unchanged
+                       ? convert_in_place(ctx, job)
+                       : hg_for_blocks(ctx, job->rows.count, width,
+                                       unchanged ? check_rows : convert_rows, job);
     if (fault != HG_NO_FAULT) {
         return refuse_cell(ctx, job, fault);
     }
     if (job->has_categories && !job->at_fit && hg_ok(ctx)) {
         warn_of_unseen(ctx, job);
     }
-    *out = (hg_matrix){.rows = job->rows.count,
-                       .cols = width,
-                       .values = unchanged ? table->cells.values : job->values};
+    *out = (hg_matrix){.rows = job->rows.count, .cols = width, .values = job->values};
     return hg_ok(ctx);
 }
 

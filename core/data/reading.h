@@ -45,14 +45,13 @@ static inline hg_reading hg_read_cell(hg_cell cell) {
                                                           : HG_IS_NUMBER;
         return reading;
     }
-    bool comma = cell.style < HG_CELL_POINT;
-    if ((cell.style == HG_CELL_COMMA + 3 || cell.style == HG_CELL_POINT + 3) &&
-        fabs(cell.value) >= 1 && fabs(cell.value) < 1000) {
-        reading.if_grouped = (double)(int32_t)(cell.value * 1000 + copysign(0.5, cell.value));
-        reading.signs = comma ? HG_DOUBTS_COMMA : HG_DOUBTS_POINT;
-    } else {
-        reading.signs = comma ? HG_SHOWS_COMMA : HG_SHOWS_POINT;
-    }
+    /* With no branch, since a column may mix 1.25 and 1.125 at random. */
+    double size = fabs(cell.value);
+    bool doubt = ((cell.style == HG_CELL_COMMA + 3) | (cell.style == HG_CELL_POINT + 3)) &
+                 (size >= 1) & (size < 1000);
+    uint8_t shown = cell.style < HG_CELL_POINT ? HG_SHOWS_COMMA : HG_SHOWS_POINT;
+    reading.signs = (uint8_t)(shown * (1 + doubt * (HG_DOUBTS_POINT / HG_SHOWS_POINT - 1)));
+    reading.if_grouped = round(cell.value * 1000);
     return reading;
 }
 

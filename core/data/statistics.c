@@ -18,15 +18,19 @@ typedef struct {
 static void find_range(const double *values, size_t count, hg_statistics *out) {
     double low[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
     double high[LANES] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    for (size_t i = 0; i < count; i += LANES) {
+    size_t whole = count - count % LANES;
+    for (size_t i = 0; i < whole; i += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
-            double value = values[hg_min(i + lane, count - 1)];
-            low[lane] = value < low[lane] ? value : low[lane];
-            high[lane] = value > high[lane] ? value : high[lane];
+            low[lane] = low[lane] < values[i + lane] ? low[lane] : values[i + lane];
+            high[lane] = high[lane] > values[i + lane] ? high[lane] : values[i + lane];
         }
     }
     out->min = fmin(fmin(low[0], low[1]), fmin(low[2], low[3]));
     out->max = fmax(fmax(high[0], high[1]), fmax(high[2], high[3]));
+    for (size_t i = whole; i < count; i++) {
+        out->min = fmin(out->min, values[i]);
+        out->max = fmax(out->max, values[i]);
+    }
 }
 
 /* The sums of value * unit - centre, and of its square. */

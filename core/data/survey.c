@@ -19,19 +19,40 @@ static char shown_decimal(uint8_t signs) {
     return (char)(signs == HG_SHOWS_POINT ? '.' : signs == HG_SHOWS_COMMA ? ',' : 0);
 }
 
+/* Counts all but the numbers, which are most cells, and are whatever is left in the end. */
+static inline void tally_cell(const hg_table *table, hg_cell cell, hg_tally *tally) {
+    if (cell.style >= HG_CELL_COMMA) {
+        tally->signs |= hg_read_cell(cell).signs;
+    } else if (cell.style != HG_CELL_EXACT || isnan(cell.value)) {
+        hg_reading reading = hg_table_read(table, cell);
+        tally->counts[reading.meaning]++;
+        tally->signs |= reading.signs;
+    }
+}
+
 static hg_tally *take_tallies(const hg_ctx *ctx, hg_arena *arena, const hg_table *table,
                               hg_rows rows, size_t width) {
     hg_tally *tallies = HG_NEW(ctx, arena, hg_tally, width);
     for (size_t i = 0; tallies && i < rows.count && hg_ok(ctx); i++) {
         hg_row row = hg_matrix_row(&table->cells, hg_rows_at(rows, i));
-        const uint8_t *styles =
-            table->styles ? table->styles + (row.values - table->cells.values) : NULL;
-        for (size_t at = 0; at < row.count && hg_row_column(&row, at) < width; at++) {
-            hg_reading reading = hg_table_read(
-                table, (hg_cell){row.values[at], styles ? styles[at] : HG_CELL_EXACT});
-            hg_tally *tally = &tallies[hg_row_column(&row, at)];
-            tally->counts[reading.meaning]++;
-            tally->signs |= reading.signs;
+        if (table->styles) {
+            const uint8_t *styles = table->styles + (row.values - table->cells.values);
+            for (size_t column = 0; column < width; column++) {
+                tally_cell(table, (hg_cell){row.values[column], styles[column]}, &tallies[column]);
+            }
+            continue;
+        }
+        for (size_t at = 0; at < row.count; at++) {
+            if (isnan(row.values[at]) && hg_row_column(&row, at) < width) {
+                tallies[hg_row_column(&row, at)].counts[HG_IS_EMPTY]++;
+            }
+        }
+    }
+    for (size_t column = 0; tallies && column < width; column++) {
+        uint32_t *counts = tallies[column].counts;
+        counts[HG_IS_NUMBER] = (uint32_t)rows.count;
+        for (hg_meaning meaning = HG_IS_NUMBER + 1; meaning < HG_MEANINGS; meaning++) {
+            counts[HG_IS_NUMBER] -= counts[meaning];
         }
     }
     return hg_ok(ctx) ? tallies : NULL;
@@ -172,8 +193,7 @@ bool hg_table_summarise(const hg_ctx *ctx, hg_table *table) {
     }
     for (size_t column = 0; column < width; column++) {
         const uint32_t *counts = tallies[column].counts;
-        hg_column_kind kind =
-            hg_is_sparse(&table->cells) ? HG_COLUMN_NUMBERS : kind_of(&tallies[column]);
+        hg_column_kind kind = kind_of(&tallies[column]);
         summary[column] = (hg_column_summary){
             kind, counts[HG_IS_EMPTY] + (kind == HG_COLUMN_TEXT ? 0 : counts[HG_IS_MISSING])};
     }

@@ -63,6 +63,9 @@ typedef struct hg_table {
     char decimal;         /* 0 unless the user said which */
     hg_index_base base;   /* when unknown, no index was 0 and column 0 holds index 1 */
 
+    bool
+        expendable; /* in a view: nobody will read the cells again, so a frame may overwrite them */
+
     const struct hg_table *lists[HG_ROLES]; /* one-column tables sent beside it, or NULL */
     const char *target;                     /* the label column, if named when it was stored */
     const char *hint;     /* a likely cause, added to errors about its shape; never NULL */
