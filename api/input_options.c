@@ -106,6 +106,9 @@ bool hg_input_read_options(hg_input *input) {
     if (args->count == 0) {
         return true;
     }
+    if (hg_arg_find(args, "X")) {
+        refuse(input, "X", "belongs in the body, not in the query.");
+    }
     if (use != HG_INPUT_STORE) {
         read_dataset(input);
     }

@@ -5,6 +5,8 @@
 #include "core/data/levels.h"
 #include "core/simd/points.h"
 
+#include <float.h>
+
 typedef struct {
     const hg_table *table;
     hg_rows rows;
@@ -12,6 +14,7 @@ typedef struct {
     hg_match match;
     const char *decimals; /* each feature's decimal mark; NULL when the table has no styles */
     bool at_fit;
+    bool open_ended; /* `schema` lacks the model's last feature, which takes all unseen indices */
 
     bool has_categories;
     bool copies_plain_rows; /* the features are the first columns, and all have decimal points */
@@ -208,34 +211,49 @@ static uint32_t *invert_match(const hg_ctx *ctx, hg_arena *arena, const framing 
     return features;
 }
 
+/* Returns the first index that the model never saw, or -1. */
+static int64_t rearrange_row(const framing *job, const uint32_t *features, hg_row row,
+                             hg_builder *builder) {
+    int64_t unseen = -1;
+    double unseen_length = 0;
+    for (size_t at = 0; at < row.count; at++) {
+        size_t column = hg_row_column(&row, at) + (size_t)job->match.shift;
+        if (column < job->match.width) {
+            size_t feature = features ? (size_t)features[column] - 1 : column;
+            if (feature < job->schema->n_features) {
+                hg_builder_entry(builder, (uint32_t)feature, row.values[at]);
+            }
+        } else if (job->open_ended) {
+            unseen_length = hypot(unseen_length, isnan(row.values[at]) ? 0 : row.values[at]);
+        } else if (unseen < 0) {
+            unseen = (int64_t)hg_row_column(&row, at) + (job->table->base != HG_BASE_ZERO);
+        }
+    }
+    if (unseen_length > 0) {
+        hg_builder_entry(builder, (uint32_t)job->schema->n_features, fmin(unseen_length, DBL_MAX));
+    }
+    int64_t repeated;
+    hg_builder_end_sparse_row(builder, &repeated);
+    return unseen;
+}
+
 static bool rearrange_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job,
                              hg_matrix *out) {
     HG_SCRATCH(scratch);
     HG_SCRATCH_BUILDER(builder, ctx);
     const hg_table *table = job->table;
     const uint32_t *features = job->match.columns ? invert_match(ctx, &scratch, job) : NULL;
-    size_t unseen = 0;
+    bool warned = false;
     for (size_t i = 0; i < job->rows.count && hg_ok(ctx); i++) {
-        hg_row row = hg_matrix_row(&table->cells, hg_rows_at(job->rows, i));
-        for (size_t at = 0; at < row.count; at++) {
-            size_t column = hg_row_column(&row, at) + (size_t)job->match.shift;
-            if (column >= job->match.width) {
-                if (unseen++ == 0) {
-                    hg_warn(ctx, "unseen_index",
-                            "Row %zu has the index %zu, which is outside those seen at fit. All "
-                            "such values were ignored.",
-                            hg_table_line(table, hg_rows_at(job->rows, i)),
-                            hg_row_column(&row, at) + (table->base != HG_BASE_ZERO));
-                }
-                continue;
-            }
-            size_t feature = features ? (size_t)features[column] - 1 : column;
-            if (feature < job->schema->n_features) {
-                hg_builder_entry(&builder, (uint32_t)feature, row.values[at]);
-            }
+        size_t row = hg_rows_at(job->rows, i);
+        int64_t unseen = rearrange_row(job, features, hg_matrix_row(&table->cells, row), &builder);
+        if (unseen >= 0 && !warned) {
+            hg_warn(ctx, "unseen_index",
+                    "Row %zu has the index %ld, which is outside those seen at fit. All such "
+                    "values were ignored.",
+                    hg_table_line(table, row), (long)unseen);
+            warned = true;
         }
-        int64_t repeated;
-        hg_builder_end_sparse_row(&builder, &repeated);
     }
     hg_table *frame = hg_table_hold(ctx, arena, hg_table_new(ctx, HG_FROM_ROWS));
     if (!frame || !hg_builder_finish_sparse(&builder, job->schema->n_features, frame)) {
@@ -320,6 +338,19 @@ static const char *settle_decimals(const hg_ctx *ctx, hg_arena *arena, const fra
     return decimals;
 }
 
+static bool match_and_frame(const hg_ctx *ctx, hg_arena *arena, framing *job,
+                            const hg_role_columns *roles, hg_matrix *out) {
+    HG_SCRATCH(scratch);
+    if (!hg_match_columns(ctx, &scratch, job->table, job->schema, roles, &job->match)) {
+        return false;
+    }
+    if (is_in_order(job->match.columns, job->schema->n_features)) {
+        job->match.columns = NULL;
+    }
+    job->decimals = job->table->styles ? settle_decimals(ctx, &scratch, job) : NULL;
+    return hg_ok(ctx) && frame(ctx, arena, job, out);
+}
+
 bool hg_frame_for_model(const hg_ctx *ctx, hg_arena *arena, const hg_table *table, hg_rows rows,
                         const hg_schema *schema, const hg_role_columns *roles, hg_matrix *out) {
     if (table->cells.rows == 0 && (table->cells.cols == 0 || !table->names)) {
@@ -327,14 +358,18 @@ bool hg_frame_for_model(const hg_ctx *ctx, hg_arena *arena, const hg_table *tabl
         *out = (hg_matrix){.cols = schema->n_features, .values = &nothing};
         return true;
     }
-    HG_SCRATCH(scratch);
     framing job = {.table = table, .rows = rows, .schema = schema};
-    if (!hg_match_columns(ctx, &scratch, table, schema, roles, &job.match)) {
+    if (!schema->open_ended) {
+        return match_and_frame(ctx, arena, &job, roles, out);
+    }
+    hg_schema inputs = {.n_features = hg_schema_inputs(schema), .base = schema->base};
+    job.schema = &inputs;
+    job.open_ended = true;
+    hg_matrix narrow;
+    if (!match_and_frame(ctx, arena, &job, roles, &narrow) ||
+        !hg_matrix_to_sparse(ctx, arena, &narrow, out)) {
         return false;
     }
-    if (is_in_order(job.match.columns, schema->n_features)) {
-        job.match.columns = NULL;
-    }
-    job.decimals = table->styles ? settle_decimals(ctx, &scratch, &job) : NULL;
-    return hg_ok(ctx) && frame(ctx, arena, &job, out);
+    out->cols = schema->n_features;
+    return true;
 }

@@ -151,7 +151,7 @@ static bool target_as_at_fit(sampling *job, hg_finder *finder, const hg_schema *
         column = hg_find_name(finder, schema->target);
     } else if (schema->target && width == schema->table_width) {
         column = (int32_t)schema->target_column;
-    } else if (labels_come_last(table) && width > schema->n_features) {
+    } else if (labels_come_last(table) && width > hg_schema_inputs(schema)) {
         column = last_free_column(job, finder);
         column = is_feature(schema, finder, column) ? HG_NO_COLUMN : column;
     }

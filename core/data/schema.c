@@ -3,7 +3,17 @@
 #include <stdio.h>
 
 /* The places in "schema.traits". Later ones may be added at the end. */
-enum { N_FEATURES, SPARSE_INPUT, NAMED, TABLE_WIDTH, TARGET_COLUMN, DELIMITER, BASE, TRAITS };
+enum {
+    N_FEATURES,
+    SPARSE_INPUT,
+    NAMED,
+    TABLE_WIDTH,
+    TARGET_COLUMN,
+    DELIMITER,
+    BASE,
+    OPEN_ENDED,
+    TRAITS
+};
 /* The columns of "schema.features". */
 enum { KIND, N_CATEGORIES, COLUMN, DECIMAL, MARKS, FEATURE_TRAITS };
 enum { HAD_POINTS = 1, HAD_COMMAS = 2 };
@@ -66,6 +76,7 @@ bool hg_schema_save(const hg_ctx *ctx, const hg_schema *schema, hg_tensors *tens
         [TARGET_COLUMN] = schema->target_column,
         [DELIMITER] = (unsigned char)schema->delimiter,
         [BASE] = schema->base,
+        [OPEN_ENDED] = schema->open_ended,
     };
     return hg_tensors_copy(ctx, tensors, "schema.traits", HG_U64, TRAITS, 1, traits) &&
            hg_tensors_add_strings(ctx, tensors, "schema.target", &schema->target,
@@ -134,13 +145,15 @@ bool hg_schema_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensor
                  traits[N_FEATURES] <= traits[TABLE_WIDTH] &&
                  traits[TABLE_WIDTH] <= HG_MAX_SPARSE_COLUMNS &&
                  traits[TARGET_COLUMN] < traits[TABLE_WIDTH] && traits[BASE] <= HG_BASE_ONE &&
-                 (has_features || !traits[NAMED]);
+                 (has_features || !traits[NAMED]) &&
+                 (!traits[OPEN_ENDED] || (!has_features && traits[N_FEATURES] > 1));
     if (!hg_tensors_check(ctx, sound, "schema.traits")) {
         return false;
     }
     out->n_features = traits[N_FEATURES];
     out->target = n_targets ? *target : NULL;
     out->sparse_input = traits[SPARSE_INPUT];
+    out->open_ended = traits[OPEN_ENDED];
     out->named = traits[NAMED];
     out->table_width = traits[TABLE_WIDTH];
     out->target_column = traits[TARGET_COLUMN];

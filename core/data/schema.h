@@ -32,6 +32,10 @@ typedef struct {
     const char *const *dropped; /* columns that were sent but are not used */
     size_t n_dropped;
     bool sparse_input;
+    /* For a model whose file does not say how many features there were. Its last feature is not one
+     * that users send: it is 0, except that for LIBSVM text it is the Euclidean length of the
+     * values at all other indices. `features` is NULL. */
+    bool open_ended;
 
     /* The training table. Zeros will do for a model that came without one. */
     bool named;
@@ -44,6 +48,11 @@ typedef struct {
 /* An unnamed feature's name is written to `spare`. */
 enum { HG_SPARE_NAME_SIZE = 24 };
 hg_feature hg_schema_feature(const hg_schema *schema, size_t index, char spare[HG_SPARE_NAME_SIZE]);
+
+/* How many features users send. */
+static inline size_t hg_schema_inputs(const hg_schema *schema) {
+    return schema->n_features - schema->open_ended;
+}
 
 static inline bool hg_is_category(const hg_schema *schema, size_t index) {
     return schema->features && schema->features[index].kind == HG_KIND_CATEGORY;

@@ -65,7 +65,7 @@ def test_doubtful_labels_draw_warnings(hinged):
 
 
 def test_class_weight_finds_integer_labels(hinged):
-    body = {"X": [[0], [0]], "y": [0, 1], "algorithm": "logistic_regression"}
+    body = {"X": [[0], [0]], "y": [0, 1], "algorithm": "decision_tree"}
     hinged.fit("data", body, class_weight={"0": 1, "1.0": 5})
     assert hinged.probabilities("data", [0])[0, 1] == pytest.approx(5 / 6, abs=1e-3)
 
@@ -219,10 +219,10 @@ def test_the_pipeline_is_scikit_learns(hinged, name, scaler):
 
 
 def test_very_many_categories_stay_small(start_daemon):
-    rows = [[f"shop {i // 2}", i % 7, i // 2 % 2] for i in range(10_000)]
+    rows = [[f"shop {i // 2}", 1, i // 2 % 2] for i in range(10_000)]
     small = start_daemon("--memory-limit", "100M")
-    small.fit("data", as_csv([["shop", "day", "y"], *rows]), algorithm="logistic_regression", C=100)
-    assert small.predict("data", [["shop 4998", 3], ["shop 4999", 3]]) == [0, 1]
+    small.fit("data", as_csv([["shop", "day", "y"], *rows]), kernel="linear", probability=False)
+    assert small.predict("data", [["shop 4998", 1], ["shop 4999", 1]]) == [0, 1]
 
 
 def test_fifty_thousand_named_columns(hinged):

@@ -121,7 +121,7 @@ def test_json_is_read_strictly(hinged, body):
     ({"X": [], "y": []}, "invalid_data", "no rows"),
     ({"X": "rows", "y": [0]}, "invalid_data", "array"),
     ({"y": [0, 1]}, "invalid_data", "no X"),
-    ({"x": [[1], [2]], "y": [0, 1]}, "unknown_option", "X"),
+    ({"x": [[1], [2]], "y": [0, 1]}, "unknown_option", '"X"'),
     ({**TWO_FEATURES, "target": 0}, "invalid_option", "target"),
     ({**TWO_FEATURES, "feature_names": ["a"]}, "invalid_option", "feature_names"),
     ({**TWO_FEATURES, "feature_names": ["a", "a"]}, "invalid_data", '"a"'),
