@@ -154,6 +154,10 @@ INLINE floats subtract(hg_precision precision, floats a, floats b) {
     return precision == HG_SINGLE ? a - b : (floats)((doubles)a - (doubles)b);
 }
 
+INLINE floats multiply(hg_precision precision, floats a, floats b) {
+    return precision == HG_SINGLE ? a * b : (floats)((doubles)a * (doubles)b);
+}
+
 INLINE floats multiply_add(hg_precision precision, floats a, floats b, floats c) {
     return precision == HG_SINGLE ? fma_floats(a, b, c)
                                   : (floats)fma_doubles((doubles)a, (doubles)b, (doubles)c);

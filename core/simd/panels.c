@@ -27,7 +27,7 @@ size_t hg_strip_width(const hg_points *points) {
         return HG_MAX_STRIP;
     }
     size_t fitting = STRIP_BYTES / hg_max(row_bytes(points), 1) / HG_LANES * HG_LANES;
-    return hg_min(hg_max(fitting, HG_LANES), WIDEST_DENSE_STRIP);
+    return hg_min(hg_max(fitting, 2 * (size_t)HG_LANES), WIDEST_DENSE_STRIP);
 }
 
 hg_strip hg_panels_strip(const hg_panels *panels, size_t index) {
@@ -117,17 +117,30 @@ bool hg_panels_pack(const hg_ctx *ctx, hg_arena *arena, const hg_points *points,
     return hg_parallel_for_at_most(ctx, workers, out->n_strips, pack_strip, &job);
 }
 
+/* Without a `compare`, gives the Gaussians. */
 static void compare_dense(hg_compare *compare, const hg_strip *strip, const hg_points *points,
                           const uint32_t *rows, size_t count, void *const *out) {
     const char *packed = strip->panels->packed + strip->first * row_bytes(points);
     for (size_t first = 0; first < count; first += HG_ROW_GROUP) {
         hg_tile tile = {out + first, hg_min(HG_ROW_GROUP, count - first), strip->width};
         const void *group[HG_ROW_GROUP];
+        float half_norms[HG_ROW_GROUP];
         for (size_t i = 0; i < tile.count; i++) {
             group[i] = hg_points_row(points, rows[first + i]);
+            half_norms[i] = compare ? 0 : (float)(points->norms[rows[first + i]] / 2);
         }
-        compare(group, packed, points->matrix.cols, tile);
+        if (compare) {
+            compare(group, packed, points->matrix.cols, tile);
+        } else {
+            points->simd->gaussians(group, packed, points->matrix.cols, tile, half_norms,
+                                    (const float *)strip->panels->half_norms + strip->first);
+        }
     }
+}
+
+void hg_strip_gaussians(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out) {
+    compare_dense(NULL, strip, points, rows, count, out);
 }
 
 void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
@@ -141,6 +154,24 @@ void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_
     for (size_t i = 0; i < count; i++) {
         memset(out[i], 0, strip->width * sizeof(double));
         hg_postings_add_dots(postings, hg_matrix_row(&points->matrix, rows[i]), out[i]);
+    }
+}
+
+void hg_strip_dots_with(const hg_strip *strip, const double *point, double *out) {
+    const hg_points *packed = strip->panels->points;
+    if (!strip->panels->postings) {
+        hg_points one = *packed;
+        one.matrix.values = point;
+        hg_strip_dots(strip, &one, (const uint32_t[]){0}, 1, (void *const[]){out});
+        return;
+    }
+    for (size_t j = 0; j < strip->count; j++) {
+        hg_row row = hg_matrix_row(&packed->matrix, row_at(strip, j));
+        double sum = 0;
+        for (size_t at = 0; at < row.count; at++) {
+            sum += row.values[at] * point[hg_row_column(&row, at)];
+        }
+        out[j] = sum;
     }
 }
 

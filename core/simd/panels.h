@@ -26,7 +26,7 @@ typedef struct {
     size_t n_strips;
     char *packed;                 /* if dense */
     const hg_postings **postings; /* if sparse: one for each strip */
-    char *half_norms;             /* in the points' precision, if they have norms */
+    void *half_norms;             /* in the points' precision, if they have norms */
 } hg_panels;
 
 typedef struct {
@@ -48,6 +48,12 @@ void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_
 /* Squared distances, summed from differences. For sparse rows that is far slower than working
  * them out from dot products and norms. */
 void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out);
+
+/* strip->count dot products with one dense point. The panels are in double precision. */
+void hg_strip_dots_with(const hg_strip *strip, const double *point, double *out);
+/* 2^(-|x - y|^2 / 2) in single precision, by way of dot products and norms. */
+void hg_strip_gaussians(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
                         size_t count, void *const *out);
 
 /* Room on the stack for a group of rows against one strip. */

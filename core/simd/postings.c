@@ -9,11 +9,12 @@ typedef struct {
 
 struct hg_postings {
     int shift;
+    uint8_t *seen; /* a bit for each eighth of a bucket, which turns most absent columns away */
     size_t *starts;
     entry *entries;
 };
 
-static size_t bucket_of(const hg_postings *postings, uint32_t column) {
+static size_t eighth_of(const hg_postings *postings, uint32_t column) {
     return (column * 0x9e3779b97f4a7c15U) >> postings->shift;
 }
 
@@ -31,16 +32,19 @@ const hg_postings *hg_postings_build(const hg_ctx *ctx, hg_arena *arena, const h
     hg_postings *postings = HG_NEW(ctx, arena, hg_postings, 1);
     size_t *starts = HG_NEW(ctx, arena, size_t, buckets + 1);
     entry *entries = HG_NEW_RAW(ctx, arena, entry, stored);
-    if (!postings || !starts || !entries) {
+    uint8_t *seen = HG_NEW(ctx, arena, uint8_t, buckets);
+    if (!postings || !seen || !starts || !entries) {
         return NULL;
     }
-    *postings = (hg_postings){64 - bits, starts, entries};
+    *postings = (hg_postings){64 - bits - 3, seen, starts, entries};
 
     /* A counting sort: each start is first the bucket's end, and falls as the bucket fills. */
     for (size_t i = 0; i < count; i++) {
         hg_row row = hg_matrix_row(matrix, rows[i]);
         for (size_t at = 0; at < row.count; at++) {
-            starts[bucket_of(postings, hg_row_column(&row, at))]++;
+            size_t eighth = eighth_of(postings, (uint32_t)hg_row_column(&row, at));
+            seen[eighth / 8] |= (uint8_t)(1 << eighth % 8);
+            starts[eighth / 8]++;
         }
     }
     for (size_t bucket = 0; bucket < buckets; bucket++) {
@@ -51,7 +55,7 @@ const hg_postings *hg_postings_build(const hg_ctx *ctx, hg_arena *arena, const h
         for (size_t at = 0; at < row.count; at++) {
             uint32_t column = (uint32_t)hg_row_column(&row, at);
 
-            entries[--starts[bucket_of(postings, column)]] =
+            entries[--starts[eighth_of(postings, column) / 8]] =
                 (entry){column, (uint32_t)i, row.values[at]};
         }
     }
@@ -62,7 +66,11 @@ void hg_postings_add_dots(const hg_postings *postings, hg_row row, double *sums)
     for (size_t at = 0; at < row.count; at++) {
         uint32_t column = row.columns[at];
         double value = row.values[at];
-        size_t bucket = bucket_of(postings, column);
+        size_t eighth = eighth_of(postings, column);
+        size_t bucket = eighth / 8;
+        if (!(postings->seen[bucket] >> eighth % 8 & 1)) {
+            continue;
+        }
         const entry *end = postings->entries + postings->starts[bucket + 1];
         for (const entry *match = postings->entries + postings->starts[bucket]; match < end;
              match++) {

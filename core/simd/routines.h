@@ -14,31 +14,46 @@ static void pack_double(const void *const *rows, size_t depth, void *panel) {
 }
 
 static void dots_single(const void *const *rows, const void *panels, size_t depth, hg_tile out) {
-    compare(HG_SINGLE, PRODUCTS, rows, panels, depth, out);
+    compare((comparison){HG_SINGLE, PRODUCTS, rows, panels, depth, out, NULL, NULL});
 }
 
 static void dots_double(const void *const *rows, const void *panels, size_t depth, hg_tile out) {
-    compare(HG_DOUBLE, PRODUCTS, rows, panels, depth, out);
+    compare((comparison){HG_DOUBLE, PRODUCTS, rows, panels, depth, out, NULL, NULL});
 }
 
 static void distances_single(const void *const *rows, const void *panels, size_t depth,
                              hg_tile out) {
-    compare(HG_SINGLE, SQUARED_DIFFERENCES, rows, panels, depth, out);
+    compare((comparison){HG_SINGLE, SQUARED_DIFFERENCES, rows, panels, depth, out, NULL, NULL});
 }
 
 static void distances_double(const void *const *rows, const void *panels, size_t depth,
                              hg_tile out) {
-    compare(HG_DOUBLE, SQUARED_DIFFERENCES, rows, panels, depth, out);
+    compare((comparison){HG_DOUBLE, SQUARED_DIFFERENCES, rows, panels, depth, out, NULL, NULL});
 }
 
-static void exp_single(hg_tile tile, double rate, const double *row_terms,
-                       const void *column_terms) {
-    exponentiate(HG_SINGLE, tile, rate, row_terms, column_terms);
+static void gaussians(const void *const *rows, const void *panels, size_t depth, hg_tile out,
+                      const float *row_terms, const float *column_terms) {
+    if (depth <= HG_SUM_LENGTH) {
+        compare(
+            (comparison){HG_SINGLE, GAUSSIANS, rows, panels, depth, out, row_terms, column_terms});
+        return;
+    }
+    dots_single(rows, panels, depth, out);
+    for (size_t r = 0; r < out.count; r++) {
+        float *row = out.rows[r];
+        for (size_t at = 0; at < out.width; at += FLOATS) {
+            floats terms = row_terms[r] + load(column_terms + at);
+            store(row + at, power_of_two(HG_SINGLE, load(row + at) - terms));
+        }
+    }
 }
 
-static void exp_double(hg_tile tile, double rate, const double *row_terms,
-                       const void *column_terms) {
-    exponentiate(HG_DOUBLE, tile, rate, row_terms, column_terms);
+static void exp_single(hg_tile tile, double rate) {
+    exponentiate(HG_SINGLE, tile, rate);
+}
+
+static void exp_double(hg_tile tile, double rate) {
+    exponentiate(HG_DOUBLE, tile, rate);
 }
 
 static void combine_single(hg_tile tile, const double *weights, double *sums) {
@@ -53,5 +68,5 @@ static void combine_double(hg_tile tile, const double *weights, double *sums) {
     .in = {[HG_SINGLE] = {pack_single, dots_single, distances_single, exp_single, combine_single}, \
            [HG_DOUBLE] = {pack_double, dots_double, distances_double, exp_double,                  \
                           combine_double}},                                                        \
-    .power = power, .tanh = hyperbolic_tangent, .find_extremes = find_extremes,                    \
-    .step_and_pick = step_and_pick, .pick_partner = pick_partner
+    .gaussians = gaussians, .power = power, .tanh = hyperbolic_tangent,                            \
+    .find_extremes = find_extremes, .step_and_pick = step_and_pick, .pick_partner = pick_partner

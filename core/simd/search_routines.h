@@ -37,7 +37,7 @@ static void find_extremes(const hg_variables *variables, const hg_extremes *out)
 }
 
 /* The low bits of a score give way to its index, so that one maximum finds both. Scores within a
- * part in 8,000 then tie, which is close enough for choosing a step. */
+ * part in 16,000 then tie, which is close enough for choosing a step. */
 INLINE floats tagged(floats score, ints index) {
     return (floats)(((ints)score & -HG_MAX_BLOCK) | index);
 }

@@ -15,7 +15,7 @@ enum {
     HG_PANEL_BYTES = 64, /* a panel holds this much of feature 0, then of feature 1, and so on */
     HG_ROW_GROUP = 24,   /* a number of rows that every routine takes with nothing left over */
     HG_SUM_LENGTH = 128, /* features are summed this many at a time, which rounds less */
-    HG_MAX_BLOCK = 1024, /* the most variables in an hg_smo_block */
+    HG_MAX_BLOCK = 512,  /* the most variables in an hg_smo_block */
 };
 
 static inline size_t hg_value_size(hg_precision precision) {
@@ -42,11 +42,11 @@ typedef struct {
     void (*pack)(const void *const *rows, size_t depth, void *panel);
     hg_compare *dots;
     hg_compare *distances; /* squared, and from differences, so nothing cancels */
-    /* v = exp(rate * (v - row_terms[row] - column_terms[column])), which must not be far above 1.
-     * The terms may both be NULL. What is vanishingly small or not a number becomes 0. */
-    void (*exp)(hg_tile tile, double rate, const double *row_terms, const void *column_terms);
+    /* v = exp(rate * v), which must not be far above 1. What is vanishingly small, or not a number,
+     * becomes 0 as a double and 2^-80 as a float. */
+    void (*exp)(hg_tile tile, double rate);
     /* sums[column] += the sum of weights[row] * v. Rows may be passed an HG_ROW_GROUP at a time
-     * with the same result. */
+     * with the same result. Here the width may also be 1. */
     void (*combine)(hg_tile tile, const double *weights, double *sums);
 } hg_tile_routines;
 
@@ -84,6 +84,9 @@ typedef struct {
     const char *name;
     hg_tile_routines in[2]; /* by hg_precision */
 
+    /* Floats only: 2^(dot product - row_terms[row] - column_terms[column]), cut off as in `exp`. */
+    void (*gaussians)(const void *const *rows, const void *panels, size_t depth, hg_tile out,
+                      const float *row_terms, const float *column_terms);
     /* Doubles only: v = (scale * v + offset) ^ degree, and v = tanh(scale * v + offset). */
     void (*power)(hg_tile tile, double scale, double offset, unsigned degree);
     void (*tanh)(hg_tile tile, double scale, double offset);

@@ -1,7 +1,7 @@
 /* Products of rows with panels, and weighted sums of rows. Compiled once for each table. */
 #pragma once
 
-#include "core/simd/lanes.h"
+#include "core/simd/curve_routines.h"
 
 /* Twelve vectors of sums leave four of sixteen registers for the operands. */
 enum { PANEL_VECTORS = HG_PANEL_BYTES / VECTOR_BYTES, TILE_ROWS = 12 / PANEL_VECTORS };
@@ -43,63 +43,77 @@ INLINE void pack(hg_precision precision, const void *const *rows, size_t depth, 
     }
 }
 
-typedef enum { PRODUCTS, SQUARED_DIFFERENCES } comparison;
+typedef enum { PRODUCTS, SQUARED_DIFFERENCES, GAUSSIANS } comparison_kind;
 
-/* `height` rows, at most TILE_ROWS, against one panel, over the features from `first` to `end`. */
-INLINE void compare_tile(hg_precision precision, comparison kind, size_t height,
-                         const void *const *rows, const char *panel, size_t first, size_t end,
-                         void *const *out, size_t offset) {
+/* The first two members are constants wherever these functions are inlined. */
+typedef struct {
+    hg_precision precision;
+    comparison_kind kind;
+    const void *const *rows;
+    const char *panels;
+    size_t depth;
+    hg_tile out;
+    const float *row_terms; /* these two are for GAUSSIANS, which take one sum at most */
+    const float *column_terms;
+} comparison;
+
+/* `height` rows from `top`, against the panel that starts `offset` bytes into an output row, over
+ * the features from `first` to `end`. */
+INLINE void compare_tile(comparison job, size_t top, size_t height, size_t offset, size_t first,
+                         size_t end) {
     floats sums[TILE_ROWS][PANEL_VECTORS];
     UNROLLED for (size_t r = 0; r < height; r++) {
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            sums[r][v] = (floats){0};
+            sums[r][v] = job.kind == GAUSSIANS
+                             ? -job.row_terms[top + r] -
+                                   load((const char *)job.column_terms + offset + v * VECTOR_BYTES)
+                             : (floats){0};
         }
     }
+    const char *panel = job.panels + offset * job.depth;
     for (size_t k = first; k < end; k++) {
         UNROLLED for (size_t r = 0; r < height; r++) {
-            floats x = broadcast(precision, rows[r], k);
+            floats x = broadcast(job.precision, job.rows[top + r], k);
             UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
                 floats y = load(panel + k * HG_PANEL_BYTES + v * VECTOR_BYTES);
-                floats difference = subtract(precision, x, y);
-                sums[r][v] = kind == PRODUCTS
-                                 ? multiply_add(precision, x, y, sums[r][v])
-                                 : multiply_add(precision, difference, difference, sums[r][v]);
+                floats apart = subtract(job.precision, x, y);
+                sums[r][v] = job.kind == SQUARED_DIFFERENCES
+                                 ? multiply_add(job.precision, apart, apart, sums[r][v])
+                                 : multiply_add(job.precision, x, y, sums[r][v]);
             }
         }
     }
     UNROLLED for (size_t r = 0; r < height; r++) {
-        char *to = (char *)out[r] + offset;
+        char *to = (char *)job.out.rows[top + r] + offset;
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++, to += VECTOR_BYTES) {
-            store(to, first == 0 ? sums[r][v] : add(precision, load(to), sums[r][v]));
+            floats sum = first == 0 ? sums[r][v] : add(job.precision, load(to), sums[r][v]);
+            store(to, job.kind == GAUSSIANS ? power_of_two(HG_SINGLE, sum) : sum);
         }
     }
 }
 
-INLINE void compare_rows(hg_precision precision, comparison kind, size_t height,
-                         const void *const *rows, const char *panels, size_t depth,
-                         void *const *out, size_t width) {
-    for (size_t at = 0; at < width * hg_value_size(precision); at += HG_PANEL_BYTES) {
-        const char *panel = panels + at * depth;
-        size_t end = depth < HG_SUM_LENGTH ? depth : HG_SUM_LENGTH;
-        compare_tile(precision, kind, height, rows, panel, 0, end, out, at);
-        for (size_t first = HG_SUM_LENGTH; first < depth; first = end) {
-            end = depth - first < HG_SUM_LENGTH ? depth : first + HG_SUM_LENGTH;
-            compare_tile(precision, kind, height, rows, panel, first, end, out, at);
-        }
+INLINE void compare_rows(comparison job, size_t top, size_t height, size_t first, size_t end) {
+    for (size_t at = 0; at < job.out.width * hg_value_size(job.precision); at += HG_PANEL_BYTES) {
+        compare_tile(job, top, height, at, first, end);
     }
 }
 
-INLINE void compare(hg_precision precision, comparison kind, const void *const *rows,
-                    const void *panels, size_t depth, hg_tile out) {
-    size_t r = 0;
-    for (; r + TILE_ROWS <= out.count; r += TILE_ROWS) {
-        compare_rows(precision, kind, TILE_ROWS, rows + r, panels, depth, out.rows + r, out.width);
-    }
-    UNROLLED for (size_t height = 1; height < TILE_ROWS; height++) {
-        if (out.count - r == height) {
-            compare_rows(precision, kind, height, rows + r, panels, depth, out.rows + r, out.width);
+/* Features go outermost, so that however long the rows are, the part in use stays in cache. */
+INLINE void compare(comparison job) {
+    size_t first = 0;
+    do {
+        size_t end = job.depth - first < HG_SUM_LENGTH ? job.depth : first + HG_SUM_LENGTH;
+        size_t top = 0;
+        for (; top + TILE_ROWS <= job.out.count; top += TILE_ROWS) {
+            compare_rows(job, top, TILE_ROWS, first, end);
         }
-    }
+        UNROLLED for (size_t height = 1; height < TILE_ROWS; height++) {
+            if (job.out.count - top == height) {
+                compare_rows(job, top, height, first, end);
+            }
+        }
+        first = end;
+    } while (job.kind != GAUSSIANS && first < job.depth);
 }
 
 /* Rounding grows with the length of a sum, so only a few floats are summed before widening. */
@@ -127,6 +141,17 @@ INLINE void combine_run(hg_precision precision, size_t vectors, void *const *row
     }
 }
 
+/* The same arithmetic for a lone column. */
+INLINE void combine_column(hg_precision precision, void *const *rows, size_t count,
+                           const void *weights, double *sum) {
+    floats partial = {0};
+    for (size_t r = 0; r < count; r++) {
+        partial = multiply_add(precision, broadcast(precision, weights, r),
+                               broadcast(precision, rows[r], 0), partial);
+    }
+    *sum += precision == HG_SINGLE ? partial[0] : ((doubles)partial)[0];
+}
+
 INLINE void combine(hg_precision precision, hg_tile tile, const double *weights, double *sums) {
     size_t lanes = VECTOR_BYTES / hg_value_size(precision);
     size_t terms = precision == HG_SINGLE ? FLOAT_TERMS : HG_ROW_GROUP;
@@ -137,6 +162,10 @@ INLINE void combine(hg_precision precision, hg_tile tile, const double *weights,
             narrowed[i] = (float)weights[r + i];
         }
         const void *group = precision == HG_SINGLE ? (const void *)narrowed : weights + r;
+        if (tile.width == 1) {
+            combine_column(precision, tile.rows + r, count, group, sums);
+            continue;
+        }
         size_t at = 0;
         for (; at + COMBINE_VECTORS * lanes <= tile.width; at += COMBINE_VECTORS * lanes) {
             combine_run(precision, COMBINE_VECTORS, tile.rows + r, count, group, at, sums);

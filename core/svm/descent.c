@@ -23,7 +23,7 @@ enum {
 /* Single precision is given up once rounding could take more than this share of tol. */
 static const double ROUNDING_SHARE = 0.75;
 /* A round aims to cut the gap to this share. */
-static const double ROUND_AIM = 0.1;
+static const double ROUND_AIM = 0.3;
 static const double SMALL_PROBLEM_AIM = 0.01;
 /* The last round goes a little past the goal, which saves another for the stragglers. */
 static const double LAST_AIM = 0.7;
@@ -31,7 +31,7 @@ static const double LAST_AIM = 0.7;
 static const double STEPS_PER_MEMBER = 4;
 /* A level hands back once it has cut the gap to this share, and done this many times the work that
  * the merge will take. Until then it may be solving the wrong problem, but cheaply. */
-static const double LEVEL_AIM = 0.1;
+static const double LEVEL_AIM = 0.01;
 static const double LEVEL_WORK = 4;
 
 /* How far rounding may have moved the gap, which is a difference of two slopes. */
@@ -61,12 +61,9 @@ static void report_progress(const hg_ctx *ctx, hg_descent *descent, double gap) 
 
 size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables *variables,
                  const uint32_t *members, const double *values, size_t count, double *drift) {
-    HG_SCRATCH(scratch);
-    uint32_t *moved = HG_NEW_RAW(ctx, &scratch, uint32_t, count);
-    double *changes = HG_NEW_RAW(ctx, &scratch, double, count);
-    if (!moved || !changes) {
-        return 0;
-    }
+    uint32_t moved[HG_MAX_BLOCK];
+    double changes[HG_MAX_BLOCK];
+    size_t waiting = 0;
     const double *rounding = matrix->space->rounding[matrix->precision];
     size_t n_moved = 0;
     for (size_t i = 0; i < count; i++) {
@@ -76,11 +73,15 @@ size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables
             double error = change * rounding[matrix->panels.rows[member]];
             *drift += error * error;
             variables->value[member] = values[i];
-            moved[n_moved] = member;
-            changes[n_moved++] = change;
+            moved[waiting] = member;
+            changes[waiting++] = change;
+        }
+        if (waiting == HG_MAX_BLOCK || (waiting > 0 && i + 1 == count)) {
+            hg_kernel_matrix_subtract(ctx, matrix, moved, changes, waiting, variables->slope);
+            n_moved += waiting;
+            waiting = 0;
         }
     }
-    hg_kernel_matrix_subtract(ctx, matrix, moved, changes, n_moved, variables->slope);
     return n_moved;
 }
 
@@ -181,6 +182,8 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
 
 hg_outcome hg_descend(const hg_ctx *ctx, hg_descent *descent) {
     HG_SCRATCH(scratch);
-    hg_level *top = hg_level_open(ctx, &scratch, &descent->smo->variables, &descent->smo->matrix);
-    return top ? solve_level(ctx, descent, top, (recall){0}) : HG_STOPPED;
+    hg_level top;
+    return hg_level_open(ctx, &scratch, &descent->smo->variables, &descent->smo->matrix, &top)
+               ? solve_level(ctx, descent, &top, (recall){0})
+               : HG_STOPPED;
 }

@@ -8,11 +8,11 @@
 #include <string.h>
 
 enum {
-    BLOCK = 4 * HG_ROW_GROUP, /* vectors whose kernel values are held at once */
+    SMALLEST_BLOCK = 4 * HG_ROW_GROUP, /* of vectors whose kernel values are held at once */
+    BLOCK_VALUES = 1 << 17,            /* a batch narrows so that a block has no more, if it can */
     DENSE_BATCH = 64,
-    SUMS_BYTES = 1 << 20,      /* a batch narrows so that its sums take no more, if it can */
-    ALL_SUMS_BYTES = 64 << 20, /* and threads are left out so that theirs together take no more */
-    SHARED_CYCLES = 1 << 18,   /* work that is worth waking other threads for */
+    PACKED_VALUES = 1 << 18, /* the most that are kept twice, for the sake of lone rows */
+    SHARED_CYCLES = 1 << 18, /* work that is worth waking other threads for */
 };
 
 /* The terms of one function that fall in one block. */
@@ -27,8 +27,11 @@ struct hg_evaluator {
     const double *weights; /* if the kernel is linear and they are not too many */
     hg_space space;
     hg_precision precision;
+    hg_panels packed; /* the vectors, or empty */
+    const uint32_t *every_vector;
     const run *runs;
     const size_t *block_starts; /* in `runs` */
+    size_t block_size;
     size_t n_blocks;
 };
 
@@ -79,12 +82,12 @@ static bool single_will_do(const hg_evaluator *evaluator) {
 }
 
 /* Takes each run in turn to place ends[its block]++, and stores it there if `runs` is given. */
-static void deal_runs(const hg_matrix *coefficients, size_t *ends, run *runs) {
+static void deal_runs(const hg_matrix *coefficients, size_t block_size, size_t *ends, run *runs) {
     for (size_t f = 0; f < coefficients->rows; f++) {
         hg_row terms = hg_matrix_row(coefficients, f);
         for (size_t first = 0, end = 0; first < terms.count; first = end) {
-            size_t block = hg_row_column(&terms, first) / BLOCK;
-            while (end < terms.count && hg_row_column(&terms, end) / BLOCK == block) {
+            size_t block = hg_row_column(&terms, first) / block_size;
+            while (end < terms.count && hg_row_column(&terms, end) < (block + 1) * block_size) {
                 end++;
             }
             if (runs) {
@@ -97,23 +100,42 @@ static void deal_runs(const hg_matrix *coefficients, size_t *ends, run *runs) {
 
 static bool sort_terms(const hg_ctx *ctx, hg_arena *arena, hg_evaluator *evaluator) {
     const hg_matrix *coefficients = &evaluator->expansion.coefficients;
-    size_t n_blocks = hg_ceil_div(coefficients->cols, BLOCK);
+    /* Each run has a cost of its own, so many functions call for long blocks. */
+    size_t wanted = hg_max(hg_min(coefficients->rows, coefficients->cols), SMALLEST_BLOCK);
+    evaluator->block_size = hg_ceil_div(wanted, HG_ROW_GROUP) * HG_ROW_GROUP;
+    size_t n_blocks = hg_ceil_div(coefficients->cols, evaluator->block_size);
     size_t *starts = HG_NEW(ctx, arena, size_t, n_blocks + 2);
     if (!starts) {
         return false;
     }
-    deal_runs(coefficients, starts + 2, NULL);
+    deal_runs(coefficients, evaluator->block_size, starts + 2, NULL);
     for (size_t block = 0; block < n_blocks; block++) {
         starts[block + 2] += starts[block + 1];
     }
     run *runs = HG_NEW_RAW(ctx, arena, run, starts[n_blocks + 1]);
     if (runs) {
-        deal_runs(coefficients, starts + 1, runs);
+        deal_runs(coefficients, evaluator->block_size, starts + 1, runs);
     }
     evaluator->runs = runs;
     evaluator->block_starts = starts;
     evaluator->n_blocks = n_blocks;
     return runs != NULL;
+}
+
+static void open_kernel(const hg_ctx *ctx, hg_arena *arena, hg_evaluator *evaluator) {
+    const hg_matrix *vectors = &evaluator->expansion.vectors;
+    if (!hg_space_open(ctx, arena, evaluator->expansion.kernel, vectors, NULL, HG_FOR_SCORING,
+                       &evaluator->space) ||
+        !sort_terms(ctx, arena, evaluator)) {
+        return;
+    }
+    evaluator->every_vector = hg_every_row(ctx, arena, vectors->rows);
+    evaluator->precision = single_will_do(evaluator) ? HG_SINGLE : HG_DOUBLE;
+    if (evaluator->precision == HG_DOUBLE && !hg_is_sparse(vectors) &&
+        hg_matrix_stored(vectors) <= PACKED_VALUES) {
+        hg_panels_pack(ctx, arena, &evaluator->space.points[HG_DOUBLE], evaluator->every_vector,
+                       vectors->rows, &evaluator->packed);
+    }
 }
 
 const hg_evaluator *hg_evaluator_open(const hg_ctx *ctx, hg_arena *arena,
@@ -125,11 +147,8 @@ const hg_evaluator *hg_evaluator_open(const hg_ctx *ctx, hg_arena *arena,
     evaluator->expansion = *expansion;
     if (collapses(expansion)) {
         evaluator->weights = hg_expansion_weights(ctx, arena, expansion);
-    } else if (expansion->kernel.kind != HG_PRECOMPUTED &&
-               hg_space_open(ctx, arena, expansion->kernel, &expansion->vectors, NULL,
-                             HG_FOR_SCORING, &evaluator->space)) {
-        evaluator->precision = single_will_do(evaluator) ? HG_SINGLE : HG_DOUBLE;
-        sort_terms(ctx, arena, evaluator);
+    } else if (expansion->kernel.kind != HG_PRECOMPUTED) {
+        open_kernel(ctx, arena, evaluator);
     }
     return hg_ok(ctx) ? evaluator : NULL;
 }
@@ -150,7 +169,7 @@ double hg_evaluator_cycles(const hg_evaluator *evaluator) {
 
 static void apply_weights(const hg_evaluator *evaluator, const hg_matrix *x, double *out) {
     size_t n_functions = evaluator->expansion.coefficients.rows;
-    memset(out, 0, x->rows * n_functions * sizeof *out);
+
     for (size_t i = 0; i < x->rows; i++, out += n_functions) {
         hg_row row = hg_matrix_row(x, i);
         for (size_t at = 0; at < row.count; at++) {
@@ -171,43 +190,47 @@ static void apply_precomputed(const hg_expansion *expansion, const hg_matrix *x,
             for (size_t t = 0; t < terms.count; t++) {
                 sum += terms.values[t] * given[expansion->columns[hg_row_column(&terms, t)]];
             }
-            *out++ = sum;
+            *out++ += sum;
         }
     }
 }
 
-/* Adds one block's terms to `sums`, which has `width` lanes for each function. */
-static void add_block(const hg_evaluator *evaluator, size_t block, const hg_strip *strip,
-                      char *memory, double *sums, size_t width) {
+/* Adds one block's terms to `count` rows of `out`. values[v] holds their kernel values against the
+ * block's vector v. */
+static void add_terms(const hg_evaluator *evaluator, size_t block, void *const *values,
+                      size_t count, double *out) {
+    const hg_matrix *coefficients = &evaluator->expansion.coefficients;
     const hg_points *vectors = &evaluator->space.points[evaluator->precision];
-    uint32_t rows[BLOCK];
-    void *values[BLOCK];
-    for (size_t i = 0; i < BLOCK; i++) {
-        rows[i] = (uint32_t)(block * BLOCK + i);
-        values[i] = memory + i * strip->width * hg_value_size(evaluator->precision);
-    }
-    hg_kernel_strip(&evaluator->space.kernel, strip, vectors, rows,
-                    hg_min(BLOCK, vectors->matrix.rows - block * BLOCK), values);
+    size_t width = count == 1 ? 1 : hg_padded(count);
+    size_t base = block * evaluator->block_size;
+    double sums[HG_MAX_STRIP];
+    memset(sums, 0, width * sizeof *sums);
     for (size_t r = evaluator->block_starts[block]; r < evaluator->block_starts[block + 1]; r++) {
         run part = evaluator->runs[r];
-        hg_row terms = hg_matrix_row(&evaluator->expansion.coefficients, part.function);
-        void *chosen[BLOCK];
-        for (size_t t = 0; t < part.count; t++) {
-            chosen[t] = values[hg_row_column(&terms, part.first + t) - block * BLOCK];
+        hg_row terms = hg_matrix_row(coefficients, part.function);
+        for (size_t t = part.first, end = t + part.count; t < end; t += HG_ROW_GROUP) {
+            void *chosen[HG_ROW_GROUP];
+            hg_tile tile = {chosen, hg_min(HG_ROW_GROUP, end - t), width};
+            for (size_t i = 0; i < tile.count; i++) {
+                chosen[i] = values[hg_row_column(&terms, t + i) - base];
+            }
+            vectors->simd->in[evaluator->precision].combine(tile, terms.values + t, sums);
         }
-        vectors->simd->in[evaluator->precision].combine(
-            (hg_tile){chosen, part.count, strip->width}, terms.values + part.first,
-            sums + part.function * width + strip->first);
+        for (size_t i = 0; i < count; i++) {
+            out[i * coefficients->rows + part.function] += sums[i];
+            sums[i] = 0;
+        }
     }
 }
 
 static void apply_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator *evaluator,
                          const hg_matrix *x, double *out) {
     const hg_space *space = &evaluator->space;
-    size_t n_functions = evaluator->expansion.coefficients.rows;
-    size_t width = hg_padded(x->rows);
-    char *memory = hg_alloc_raw(ctx, arena, BLOCK * width, hg_value_size(evaluator->precision));
-    double *sums = HG_NEW(ctx, arena, double, n_functions *width);
+    const hg_points *vectors = &space->points[evaluator->precision];
+    size_t size = evaluator->block_size;
+    size_t row_bytes = hg_padded(x->rows) * hg_value_size(evaluator->precision);
+    char *memory = hg_alloc_raw(ctx, arena, size, row_bytes);
+    void **values = HG_NEW_RAW(ctx, arena, void *, size);
     hg_points points;
     hg_panels panels;
     if (!(evaluator->precision == HG_SINGLE
@@ -216,16 +239,41 @@ static void apply_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator 
         !hg_panels_pack(ctx, arena, &points, NULL, x->rows, &panels)) {
         return;
     }
+    for (size_t v = 0; v < size; v++) {
+        values[v] = memory + v * row_bytes;
+    }
     for (size_t s = 0; s < panels.n_strips; s++) {
         hg_strip strip = hg_panels_strip(&panels, s);
         for (size_t block = 0; block < evaluator->n_blocks && hg_ok(ctx); block++) {
-            add_block(evaluator, block, &strip, memory, sums, width);
+            hg_kernel_strip(&space->kernel, &strip, vectors, evaluator->every_vector + block * size,
+                            hg_min(size, vectors->matrix.rows - block * size), values);
+            add_terms(evaluator, block, values, strip.count,
+                      out + strip.first * evaluator->expansion.coefficients.rows);
         }
     }
-    for (size_t i = 0; i < x->rows; i++) {
-        for (size_t f = 0; f < n_functions; f++) {
-            out[i * n_functions + f] = sums[f * width + i];
-        }
+}
+
+/* A lone row would leave most lanes empty, so the vectors lie across them instead. The result is
+ * the same, because dense kernels in double precision are symmetric to the bit. */
+static void apply_kernel_to_one(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator *evaluator,
+                                const hg_matrix *x, double *out) {
+    const hg_panels *packed = &evaluator->packed;
+    double *row = HG_NEW_RAW(ctx, arena, double, hg_padded(packed->count));
+    void **values = HG_NEW_RAW(ctx, arena, void *, packed->count);
+    hg_points point;
+    if (!row || !values || !hg_points_view(ctx, arena, x, &point)) {
+        return;
+    }
+    for (size_t v = 0; v < packed->count; v++) {
+        values[v] = row + v;
+    }
+    for (size_t s = 0; s < packed->n_strips; s++) {
+        hg_strip strip = hg_panels_strip(packed, s);
+        hg_kernel_strip(&evaluator->space.kernel, &strip, &point, (const uint32_t[]){0}, 1,
+                        values + strip.first);
+    }
+    for (size_t block = 0; block < evaluator->n_blocks; block++) {
+        add_terms(evaluator, block, values + block * evaluator->block_size, 1, out);
     }
 }
 
@@ -244,6 +292,9 @@ static void evaluate_batch(const hg_ctx *ctx, void *arg, size_t index, int worke
     size_t first = index * job->batch;
     hg_matrix given = hg_matrix_slice(job->x, first, hg_min(job->batch, job->x->rows - first));
     double *out = job->out + first * n_functions;
+    for (size_t i = 0; i < given.rows; i++) {
+        memcpy(out + i * n_functions, expansion->intercepts, n_functions * sizeof *out);
+    }
     HG_SCRATCH(scratch);
     hg_matrix x;
     if (job->evaluator->weights) {
@@ -253,28 +304,20 @@ static void evaluate_batch(const hg_ctx *ctx, void *arg, size_t index, int worke
         return;
     } else if (expansion->kernel.kind == HG_PRECOMPUTED) {
         apply_precomputed(expansion, &x, out);
+    } else if (x.rows == 1 && job->evaluator->packed.count > 0) {
+        apply_kernel_to_one(ctx, &scratch, job->evaluator, &x, out);
     } else {
         apply_kernel(ctx, &scratch, job->evaluator, &x, out);
     }
-    for (size_t i = 0; i < given.rows && hg_ok(ctx); i++, out += n_functions) {
-        for (size_t f = 0; f < n_functions; f++) {
-            out[f] += expansion->intercepts[f];
-        }
-    }
-    if (hg_ok(ctx)) {
-        hg_kernel_check(ctx, job->out + first * n_functions, given.rows * n_functions);
-    }
+    hg_kernel_check(ctx, out, given.rows * n_functions);
 }
 
 bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,
                  double *out) {
-    size_t row_bytes = evaluator->expansion.coefficients.rows * sizeof(double);
     size_t widest = hg_is_sparse(&evaluator->expansion.vectors) ? HG_MAX_STRIP : DENSE_BATCH;
-    evaluation job = {evaluator, x, hg_min(widest, hg_padded(SUMS_BYTES / row_bytes + 1)), out};
-    size_t workers = hg_min(HG_MAX_THREADS, ALL_SUMS_BYTES / (job.batch * row_bytes) + 1);
-    if (hg_evaluator_cycles(evaluator) * (double)x->rows < SHARED_CYCLES) {
-        workers = 1;
-    }
-    return hg_parallel_for_at_most(ctx, (int)workers, hg_ceil_div(x->rows, job.batch),
-                                   evaluate_batch, &job);
+    size_t fitting = hg_padded(BLOCK_VALUES / (evaluator->block_size + 1) + 1);
+    evaluation job = {evaluator, x, hg_min(widest, fitting), out};
+    bool shared = hg_evaluator_cycles(evaluator) * (double)x->rows >= SHARED_CYCLES;
+    return hg_parallel_for_at_most(ctx, shared ? HG_MAX_THREADS : 1,
+                                   hg_ceil_div(x->rows, job.batch), evaluate_batch, &job);
 }

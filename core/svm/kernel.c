@@ -3,14 +3,15 @@
 #include <float.h>
 #include <math.h>
 
-/* Single-precision points are scaled so that the RBF kernel is exp(-|x - y|^2 / 2). */
+/* Single-precision points are scaled so that the RBF kernel is 2^(-|x - y|^2 / 2). */
 static double rbf_gamma(const hg_kernel *kernel, const hg_points *points) {
-    return points->precision == HG_SINGLE ? 0.5 : kernel->gamma;
+    return points->precision == HG_SINGLE ? M_LN2 / 2 : kernel->gamma;
 }
 
 bool hg_kernel_single_points(const hg_ctx *ctx, hg_arena *arena, const hg_kernel *kernel,
                              const hg_matrix *x, const double *centre, hg_points *out) {
-    return hg_points_convert(ctx, arena, x, HG_SINGLE, centre, sqrt(2 * kernel->gamma), out);
+    return hg_points_convert(ctx, arena, x, HG_SINGLE, centre, sqrt(2 * M_LOG2E * kernel->gamma),
+                             out);
 }
 
 /* |x - y|^2 = |x|^2 + |y|^2 - 2 x.y is the quicker form, but loses digits when x and y lie far from
@@ -26,31 +27,43 @@ typedef struct {
     void *out[HG_ROW_GROUP];
 } row_group;
 
+static void expand_rbf(const hg_kernel *kernel, const hg_strip *strip, const hg_points *points,
+                       const row_group *group) {
+    if (points->precision == HG_SINGLE) {
+        hg_strip_gaussians(strip, points, group->rows, group->count, group->out);
+        return;
+    }
+    hg_strip_dots(strip, points, group->rows, group->count, group->out);
+    const double *half_norms = (const double *)strip->panels->half_norms + strip->first;
+    for (size_t i = 0; i < group->count; i++) {
+        double *values = group->out[i];
+        double own = points->norms[group->rows[i]] / 2;
+        for (size_t j = 0; j < strip->width; j++) {
+            values[j] -= own + half_norms[j];
+        }
+    }
+    points->simd->in[HG_DOUBLE].exp((hg_tile){group->out, group->count, strip->width},
+                                    2 * kernel->gamma);
+}
+
 static void rbf_group(const hg_kernel *kernel, const hg_strip *strip, const hg_points *points,
                       const uint32_t *rows, size_t count, void *const *out) {
     row_group near;
     row_group far;
     near.count = far.count = 0;
-    double half_norms[HG_ROW_GROUP];
     for (size_t i = 0; i < count; i++) {
-        row_group *group = &far;
-        if (strip->panels->half_norms && may_expand(kernel, points, rows[i])) {
-            group = &near;
-            half_norms[near.count] = points->norms[rows[i]] / 2;
-        }
+        row_group *group =
+            strip->panels->half_norms && may_expand(kernel, points, rows[i]) ? &near : &far;
         group->rows[group->count] = rows[i];
         group->out[group->count++] = out[i];
     }
-    const hg_tile_routines *routines = &points->simd->in[points->precision];
-    double gamma = rbf_gamma(kernel, points);
     if (near.count) {
-        hg_strip_dots(strip, points, near.rows, near.count, near.out);
-        routines->exp((hg_tile){near.out, near.count, strip->width}, 2 * gamma, half_norms,
-                      strip->panels->half_norms + strip->first * hg_value_size(points->precision));
+        expand_rbf(kernel, strip, points, &near);
     }
     if (far.count) {
         hg_strip_distances(strip, points, far.rows, far.count, far.out);
-        routines->exp((hg_tile){far.out, far.count, strip->width}, -gamma, NULL, NULL);
+        points->simd->in[points->precision].exp((hg_tile){far.out, far.count, strip->width},
+                                                -rbf_gamma(kernel, points));
     }
 }
 

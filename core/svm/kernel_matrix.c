@@ -6,6 +6,7 @@ enum {
     SHORT_ROW = 4096,        /* rows this short stay in the processor's caches */
     COSTLY_CYCLES = 4,       /* a value this slow is quicker to fetch even from main memory */
     SHARED_CYCLES = 1 << 17, /* work that is worth waking other threads for */
+    COLLAPSED_ROWS = 4,      /* a collapsed row costs about as much as this many others */
     CACHED_SPAN = 1024,      /* columns in a task that only reads the cache */
 };
 
@@ -13,12 +14,18 @@ static const hg_points *points_of(const hg_kernel_matrix *matrix) {
     return &matrix->space->points[matrix->precision];
 }
 
-/* The rows of a dense linear kernel sum to one row, that of the sum of their points. */
+/* The rows of a linear kernel sum to one row, that of the sum of their points. Using that beats
+ * the cache when there are few features for the rows. */
 static bool collapses(const hg_kernel_matrix *matrix) {
     const hg_matrix *x = &points_of(matrix)->matrix;
     size_t count = matrix->panels.count;
-    return matrix->space->kernel.kind == HG_LINEAR && !hg_is_sparse(x) &&
-           x->cols < count / (count <= SHORT_ROW ? 32 : 8);
+    if (matrix->space->kernel.kind != HG_LINEAR) {
+        return false;
+    }
+    if (hg_is_sparse(x)) {
+        return count > SHORT_ROW && x->cols < 8 * hg_matrix_stored(x);
+    }
+    return x->cols < count / (count <= SHORT_ROW ? 32 : 8);
 }
 
 static double value_cycles(const hg_kernel_matrix *matrix) {
@@ -28,7 +35,7 @@ static double value_cycles(const hg_kernel_matrix *matrix) {
 
 double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count) {
     return value_cycles(matrix) * (double)matrix->panels.count *
-           (double)(collapses(matrix) ? 3 : count);
+           (double)(collapses(matrix) ? COLLAPSED_ROWS : count);
 }
 
 static int workers_for(double cycles) {
@@ -155,15 +162,14 @@ static void subtract_span(const hg_ctx *ctx, void *arg, size_t index, int worker
     subtract_columns(ctx, job, &span, none);
 }
 
+/* Here `weights` is one dense point. */
 static void subtract_point(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     (void)ctx, (void)worker;
     const row_job *job = arg;
     hg_strip strip = hg_panels_strip(job->panels, index);
-    hg_points point = *job->panels->points;
-    point.matrix.values = job->weights;
     double dots[HG_MAX_STRIP];
-    hg_strip_dots(&strip, &point, (const uint32_t[]){0}, 1, (void *const[]){dots});
-    for (size_t j = 0; j < strip.width; j++) {
+    hg_strip_dots_with(&strip, job->weights, dots);
+    for (size_t j = 0; j < strip.count; j++) {
         job->sums[strip.first + j] -= dots[j];
     }
 }
@@ -180,57 +186,67 @@ bool hg_kernel_matrix_subtract_others(const hg_ctx *ctx, const hg_kernel_matrix 
     size_t cols = points_of(matrix)->matrix.cols;
     double *point = HG_NEW(ctx, &scratch, double, cols);
     for (size_t i = 0; point && i < count; i++) {
-        const double *x = hg_points_row(points_of(matrix), rows[i]);
-        for (size_t k = 0; k < cols; k++) {
-            point[k] += weights[i] * x[k];
+        hg_row x = hg_matrix_row(&points_of(matrix)->matrix, rows[i]);
+        for (size_t at = 0; at < x.count; at++) {
+            point[hg_row_column(&x, at)] += weights[i] * x.values[at];
         }
     }
     job.weights = point;
     return hg_parallel_for_at_most(ctx, workers, job.panels->n_strips, subtract_point, &job);
 }
 
+/* Brings into the cache as many of the members' rows as it will take. */
+static bool fetch(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
+                  size_t count) {
+    hg_row_cache *cache = &matrix->cache;
+    hg_row_cache_next_round(cache);
+    /* Those already held are touched first, so that none is evicted for the others. */
+    for (size_t i = 0; i < count; i++) {
+        hg_row_cache_find(cache, members[i]);
+    }
+    uint32_t rows[HG_MAX_BLOCK];
+    char *places[HG_MAX_BLOCK];
+    row_job job = {matrix->space, &matrix->panels, rows, places, 0, NULL, NULL};
+    for (size_t i = 0; i < count; i++) {
+        if (!hg_row_cache_find(cache, members[i])) {
+            rows[job.count] = matrix->panels.rows[members[i]];
+            places[job.count] = hg_row_cache_admit(cache, members[i]);
+            job.count += places[job.count] != NULL;
+        }
+    }
+    return fill(ctx, matrix, &job);
+}
+
 bool hg_kernel_matrix_subtract(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
                                const double *weights, size_t count, double *sums) {
-    HG_SCRATCH(scratch);
-    uint32_t *rows = HG_NEW_RAW(ctx, &scratch, uint32_t, 2 * count);
-    char **places = HG_NEW_RAW(ctx, &scratch, char *, 2 * count);
-    if (!rows || !places) {
+    if (!fetch(ctx, matrix, members, count)) {
         return false;
     }
-    hg_row_cache_next_round(&matrix->cache);
+    uint32_t rows[HG_MAX_BLOCK];
+    char *places[HG_MAX_BLOCK];
+    size_t homeless = 0;
     for (size_t i = 0; i < count; i++) {
         rows[i] = matrix->panels.rows[members[i]];
         places[i] = hg_row_cache_find(&matrix->cache, members[i]);
+        homeless += !places[i];
     }
-    if (matrix->cache.n_slots == 0) {
+    if (homeless == count) {
         return hg_kernel_matrix_subtract_others(ctx, matrix, rows, weights, count, sums);
-    }
-    row_job admitted = {matrix->space, &matrix->panels, rows + count, places + count, 0, NULL,
-                        NULL};
-    size_t homeless = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (places[i]) {
-            continue;
-        }
-        places[i] = hg_row_cache_admit(&matrix->cache, members[i]);
-        if (places[i]) {
-            rows[count + admitted.count] = rows[i];
-            places[count + admitted.count++] = places[i];
-        } else {
-            homeless++;
-        }
     }
     row_job job = {matrix->space, &matrix->panels, rows, places, count, weights, sums};
     int workers = workers_for((double)(count * job.panels->count) / 4 +
                               hg_kernel_matrix_cycles(matrix, homeless));
     size_t tasks = homeless ? job.panels->n_strips : hg_ceil_div(job.panels->count, CACHED_SPAN);
-    return fill(ctx, matrix, &admitted) &&
-           hg_parallel_for_at_most(ctx, workers, tasks, homeless ? subtract_strip : subtract_span,
+    return hg_parallel_for_at_most(ctx, workers, tasks, homeless ? subtract_strip : subtract_span,
                                    &job);
 }
 
 bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
                             size_t count, void *memory, hg_kernel_block *out) {
+    /* Rows of the block would be most of whole rows, which are wanted afterwards in any case. */
+    if (2 * count > matrix->panels.count && !fetch(ctx, matrix, members, count)) {
+        return false;
+    }
     uint32_t columns[HG_MAX_BLOCK];
     uint32_t missing[HG_MAX_BLOCK];
     char *places[HG_MAX_BLOCK];

@@ -20,11 +20,11 @@ bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *s
 /* Roughly, the cycles it takes to subtract `count` rows that are not cached. */
 double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count);
 
-/* sums[j] -= the sum of weights[i] * K(members[i], j), where `members` index the matrix and `sums`
- * is padded to HG_LANES. */
+/* sums[j] -= the sum of weights[i] * K(members[i], j), where at most HG_MAX_BLOCK `members` index
+ * the matrix and `sums` is padded to HG_LANES. */
 bool hg_kernel_matrix_subtract(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
                                const double *weights, size_t count, double *sums);
-/* The same for any `rows` of the space. */
+/* The same for any number of `rows` of the space. */
 bool hg_kernel_matrix_subtract_others(const hg_ctx *ctx, const hg_kernel_matrix *matrix,
                                       const uint32_t *rows, const double *weights, size_t count,
                                       double *sums);

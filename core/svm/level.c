@@ -2,9 +2,11 @@
 
 /* Choices assume this much cache, so that they never depend on how much there really is. */
 enum { NOMINAL_CACHE = 64 << 20 };
+/* Variables looked at to judge whether to shrink. */
+enum { SAMPLE = 256 };
 
 /* Shrinking must leave at most this share to pay for the copying. */
-static const double ACTIVE_SHARE = 0.6;
+static const double ACTIVE_SHARE = 0.7;
 
 bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out) {
     size_t padded = hg_padded(count);
@@ -15,20 +17,15 @@ bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_vari
     return all != NULL;
 }
 
-hg_level *hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
-                        hg_kernel_matrix *matrix) {
-    hg_level *level = HG_NEW_RAW(ctx, arena, hg_level, 1);
-    bool *marks = HG_NEW(ctx, arena, bool, variables->count);
-    if (!level || !marks) {
-        return NULL;
-    }
+bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
+                   hg_kernel_matrix *matrix, hg_level *level) {
     level->count = matrix->panels.count;
     level->variables = *variables;
     level->matrix = matrix;
-    level->marks = marks;
+    level->marks = HG_NEW(ctx, arena, bool, variables->count);
     level->origins = NULL;
     hg_working_set_begin(&level->set, variables);
-    return level;
+    return level->marks != NULL;
 }
 
 /* Whether a variable is free, or could be one of a violating pair. */
@@ -48,15 +45,17 @@ bool hg_level_should_shrink(const hg_level *level, size_t *n_free) {
     if (level->count <= HG_SMALL_PROBLEM || stays_cached(level, level->count)) {
         return false;
     }
+    /* A prime stride, which no ordering of the rows is likely to fall in with. */
+    size_t sampled = hg_min(level->count, SAMPLE);
     size_t n_active = 0;
     size_t free_count = 0;
-    for (size_t i = 0; i < level->count; i++) {
+    for (size_t k = 0; k < sampled; k++) {
+        size_t i = k * 2654435761U % level->count;
         n_active += is_active(level, i);
         free_count += hg_is_free(&level->variables, i);
     }
-    *n_free = free_count;
-    return (double)n_active <= ACTIVE_SHARE * (double)level->count &&
-           !stays_cached(level, free_count);
+    *n_free = free_count * level->count / sampled;
+    return (double)n_active <= ACTIVE_SHARE * (double)sampled && !stays_cached(level, *n_free);
 }
 
 /* Opens the matrix of the active variables, or of the others. Returns their indices. */
@@ -94,10 +93,11 @@ hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
         active.lower[i] = level->variables.lower[origins[i]];
         active.upper[i] = level->variables.upper[origins[i]];
     }
-    hg_level *below = hg_level_open(ctx, arena, &active, matrix);
-    if (below) {
-        below->origins = origins;
+    hg_level *below = HG_NEW_RAW(ctx, arena, hg_level, 1);
+    if (!below || !hg_level_open(ctx, arena, &active, matrix, below)) {
+        return NULL;
     }
+    below->origins = origins;
     return below;
 }
 

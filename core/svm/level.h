@@ -17,8 +17,8 @@ typedef struct hg_level {
 
 /* All zeros, and so unable to move. */
 bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out);
-hg_level *hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
-                        hg_kernel_matrix *matrix);
+bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
+                   hg_kernel_matrix *matrix, hg_level *level);
 
 static inline double hg_level_gap(const hg_level *level) {
     return level->survey.top - level->survey.bottom;

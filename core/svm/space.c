@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-/* With no more rows than this, single precision would save no time worth having. */
-enum { FEW_ROWS = 256 };
+/* On so little data, single precision would save no time worth having. */
+enum { FEW_ROWS = 256, FEW_VALUES = 1 << 17 };
 
 static const double *measure_rounding(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
                                       hg_precision precision) {
@@ -22,7 +22,8 @@ static const double *measure_rounding(const hg_ctx *ctx, hg_arena *arena, const 
 bool hg_space_open(const hg_ctx *ctx, hg_arena *arena, hg_kernel kernel, const hg_matrix *x,
                    const uint32_t *columns, hg_purpose purpose, hg_space *out) {
     *out = (hg_space){.kernel = kernel, .fastest = HG_DOUBLE, .columns = columns};
-    bool single = !hg_is_sparse(x) && kernel.kind == HG_RBF && x->rows > FEW_ROWS;
+    bool single = !hg_is_sparse(x) && kernel.kind == HG_RBF &&
+                  (x->rows > FEW_ROWS || hg_matrix_stored(x) > FEW_VALUES);
     bool centred = !hg_is_sparse(x) && kernel.kind == HG_LINEAR && purpose == HG_FOR_TRAINING;
     if (single || centred) {
         out->centre = hg_matrix_centre(ctx, arena, x);

@@ -8,17 +8,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEVELS = 256 };
-
-static const double CAP1 = 256;
-static const double CAP2 = 512;
-static const double NEWMIN = 32;
-static const double NEWF = 0.7;
-static const double NEWMAX = 0.5;
-static const double GROUPS = 2;
+enum {
+    LEVELS = 256,
+    MEDIUM_PROBLEM = 4096,
+    FEWEST_NEWCOMERS = 32,
+    VARIABLES_PER_NEWCOMER = 512, /* so that a round does enough to pay for its survey */
+};
 
 size_t hg_working_set_capacity(size_t count) {
-    return count <= 4096 ? CAP1 : CAP2;
+    return count <= MEDIUM_PROBLEM ? HG_MAX_BLOCK / 2 : HG_MAX_BLOCK;
 }
 
 void hg_working_set_begin(hg_working_set *set, const hg_variables *variables) {
@@ -46,15 +44,14 @@ static size_t newcomers_for(const hg_working_set *set, const hg_variables *varia
     for (size_t i = 0; i < set->count; i++) {
         support += variables->value[set->members[i]] != 0;
     }
-    return hg_min(hg_max(NEWMIN, support * NEWF),
-                  hg_working_set_capacity(variables->count) * NEWMAX);
+    size_t fewest = hg_max(FEWEST_NEWCOMERS, variables->count / VARIABLES_PER_NEWCOMER);
+    return hg_min(hg_max(fewest, support * 2 / 3), hg_working_set_capacity(variables->count) / 2);
 }
 
 void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
                     hg_survey *out) {
     out->newcomers = newcomers_for(set, variables);
-    out->groups =
-        hg_min(hg_min(hg_padded(GROUPS * out->newcomers), HG_MAX_BLOCK), variables->count);
+    out->groups = hg_min(hg_padded(2 * out->newcomers), variables->count);
     simd->find_extremes(variables, &(hg_extremes){out->groups, out->tops, out->bottoms, out->top_at,
                                                   out->bottom_at});
     double top = -INFINITY;

@@ -101,17 +101,35 @@ END_TEST
 
 START_TEST(exp_is_good_to_the_last_places) {
     hg_precision precision = precision_of(_i);
-    hg_tile before = random_tile(precision, WIDTH, -8, 0);
-    hg_tile after = random_tile(precision, WIDTH, -8, 0);
-    const double *row_terms = random_tile(HG_DOUBLE, ROWS, 0, 1).rows[0];
-    const void *column_terms = random_tile(precision, WIDTH, 0, 1).rows[1];
-    table(_i)->in[precision].exp(after, 1.5, row_terms, column_terms);
+    hg_tile before = random_tile(precision, WIDTH, 0, 8);
+    hg_tile after = random_tile(precision, WIDTH, 0, 8);
+    table(_i)->in[precision].exp(after, -1.5);
     for (size_t i = 0; i < ROWS; i++) {
         for (size_t j = 0; j < WIDTH; j++) {
-            long double power = 1.5L * ((long double)get(precision, before.rows[i], j) -
-                                        row_terms[i] - get(precision, column_terms, j));
+            long double power = -1.5L * get(precision, before.rows[i], j);
             assert_near(get(precision, after.rows[i], j), expl(power),
-                        (double)((3 - 2 * power) * expl(power)) * epsilon(precision));
+                        (double)((1.5 - power) * expl(power)) * epsilon(precision));
+        }
+    }
+}
+END_TEST
+
+START_TEST(gaussians_come_from_dots_and_norms) {
+    hg_matrix x = random_problem(1, 2 * HG_LANES, _i / 2 ? 2 * HG_SUM_LENGTH + 5 : 7, 2).x;
+    double scale = 1 / sqrt((double)x.cols);
+    hg_points points;
+    hg_panels panels;
+    ck_assert(hg_points_convert(ctx, arena, &x, HG_SINGLE, hg_matrix_centre(ctx, arena, &x), scale,
+                                &points));
+    points.simd = table(_i);
+    ck_assert(hg_panels_pack(ctx, arena, &points, NULL, x.rows, &panels));
+    hg_strip strip = hg_panels_strip(&panels, 0);
+    hg_tile out = random_tile(HG_SINGLE, strip.width, 0, 0);
+    hg_strip_gaussians(&strip, &points, panels.rows, ROWS, out.rows);
+    for (size_t i = 0; i < ROWS; i++) {
+        for (size_t j = 0; j < x.rows; j++) {
+            assert_near(get(HG_SINGLE, out.rows[i], j),
+                        exp2(-plain_distance(&x, i, j) * scale * scale / 2), 1e-6);
         }
     }
 }
@@ -124,9 +142,11 @@ START_TEST(exp_is_exact_at_its_ends) {
     for (size_t j = 0; j < HG_COUNT(distances); j++) {
         put(precision, tile.rows[0], j, distances[j]);
     }
-    table(_i)->in[precision].exp(tile, -1, NULL, NULL);
+    table(_i)->in[precision].exp(tile, -1);
     for (size_t j = 0; j < HG_COUNT(distances); j++) {
-        ck_assert_double_eq(get(precision, tile.rows[0], j), j == 0);
+        ck_assert_double_eq(get(precision, tile.rows[0], j), j == 0                   ? 1
+                                                             : precision == HG_SINGLE ? 0x1p-80
+                                                                                      : 0);
     }
 }
 END_TEST
@@ -228,6 +248,7 @@ SUITE(simd) {
     tcase_add_loop_test(tests, dense_rows_are_compared_at_every_height_and_depth, 0, 4);
     tcase_add_test(tests, sparse_rows_are_compared);
     tcase_add_loop_test(tests, exp_is_good_to_the_last_places, 0, 4);
+    tcase_add_loop_test(tests, gaussians_come_from_dots_and_norms, 0, 4);
     tcase_add_loop_test(tests, exp_is_exact_at_its_ends, 0, 4);
     tcase_add_loop_test(tests, powers_and_tanh_match_the_c_library, 0, 2);
     tcase_add_loop_test(tests, rows_are_combined, 0, 4);
