@@ -10,7 +10,8 @@ fuzz: | build/.test-packages
 	@.ci/need clang libclang-rt-dev
 	@$(MAKE) run-fuzzers BUILD=build/fuzz SANITIZE=fuzz CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)'
 
-sanitize_fuzz := $(sanitize_address) -fsanitize=fuzzer-no-link
+# clang 14 mistakes {0} for an integer where it starts an atomic pointer.
+sanitize_fuzz := $(sanitize_address) -fsanitize=fuzzer-no-link -Wno-int-conversion
 FUZZ_SHARED := $(patsubst %,$(BUILD)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZERS := $(FUZZ:%=$(BUILD)/fuzz_%)
 

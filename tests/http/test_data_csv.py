@@ -107,13 +107,14 @@ def test_every_form_gives_the_same_rows(hinged, form):
 
 
 def test_every_form_gets_the_same_answers(hinged):
-    for fitted, other_mark in ("plain", "quoted decimal commas"), ("German", "semicolons"):
+    others = {"plain": ["quoted decimal commas"], "German": ["semicolons", "sep line"]}
+    for fitted, other_mark in others.items():
         hinged.fit("data", FORMS[fitted][0])
         expected = hinged.scores("data", FORMS[fitted][0]).tolist()
         assert len(expected) == len(ROWS)
         for form in FORMS:
             reply = hinged.post("/v1/models/data/decision_function", FORMS[form][0]).ok()
-            if form == other_mark:  # only 1.125 is in doubt, and it is read as at fit
+            if form in other_mark:  # only 1.125 is in doubt, and it is read as at fit
                 assert "ambiguous_number" in warning_codes(reply)
             else:
                 assert reply["scores"] == expected, (fitted, form)
