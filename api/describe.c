@@ -20,6 +20,10 @@ const hg_model *hg_call_model(hg_call *call) {
                              (uint64_t)version);
 }
 
+const char *hg_version_text(hg_call *call, const hg_model *model) {
+    return hg_sprintf(&call->ctx, &call->arena, "%ju", (uintmax_t)model->version);
+}
+
 static void identify(const hg_ctx *ctx, cJSON *object, const hg_model *model) {
     hg_json_text(ctx, object, "model", model->name);
     hg_json_number(ctx, object, "version", (double)model->version);
@@ -31,14 +35,15 @@ cJSON *hg_model_reply(hg_call *call, const hg_model *model) {
     return reply;
 }
 
-static void describe_features(hg_call *call, cJSON *object, const hg_schema *schema) {
+static void describe_features(hg_call *call, cJSON *object, const hg_model *model) {
     const hg_ctx *ctx = &call->ctx;
-    bool truncated = schema->n_features > MOST_FEATURES_LISTED;
+    size_t width = hg_schema_inputs(&model->schema);
+    bool truncated = width > MOST_FEATURES_LISTED;
     hg_buffer json = {0};
     hg_buffer_text(ctx, &json, "[");
-    for (size_t j = 0; j < (truncated ? FEATURES_LISTED_OF_MORE : schema->n_features); j++) {
+    for (size_t j = 0; j < (truncated ? FEATURES_LISTED_OF_MORE : width); j++) {
         char spare[HG_SPARE_NAME_SIZE];
-        hg_feature feature = hg_schema_feature(schema, j, spare);
+        hg_feature feature = hg_schema_feature(&model->schema, j, spare);
         hg_buffer_text(ctx, &json, j ? ",{\"name\":" : "{\"name\":");
         hg_json_write_text(ctx, &json, feature.name);
         hg_buffer_text(ctx, &json,
@@ -46,7 +51,7 @@ static void describe_features(hg_call *call, cJSON *object, const hg_schema *sch
                                                       : ",\"kind\":\"category\"}");
     }
     hg_buffer_text(ctx, &json, "]");
-    hg_json_number(ctx, object, "n_features", (double)schema->n_features);
+    hg_json_number(ctx, object, "n_features", (double)width);
     hg_json_buffer(ctx, &call->arena, object, "features", &json);
     if (truncated) {
         hg_json_boolean(ctx, object, "features_truncated", true);
@@ -62,7 +67,7 @@ void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model) {
     hg_json_labels(ctx, &call->arena, object, "classes", &model->classes, NULL,
                    (size_t)model->classes.count);
     hg_json_number(ctx, object, "n_samples", (double)model->n_samples);
-    describe_features(call, object, &model->schema);
+    describe_features(call, object, model);
     hg_json_text(ctx, object, "target", model->schema.target);
     hg_json_texts(ctx, object, "dropped", model->schema.dropped, model->schema.n_dropped);
     if (classifier->params.algorithm->support || classifier->fitted.n_support) {

@@ -38,3 +38,6 @@ HG_HANDLER hg_handle_health, hg_handle_ready, hg_handle_metrics;
 HG_HANDLER hg_handle_boundary, hg_handle_search_picture;
 /* resources/page.c */
 HG_HANDLER hg_handle_page;
+/* resources/v2_infer.c, v2_metadata.c */
+HG_HANDLER hg_handle_v2_infer, hg_handle_v2_model, hg_handle_v2_model_ready, hg_handle_v2_live,
+    hg_handle_v2_ready, hg_handle_v2_server;

@@ -1,5 +1,7 @@
 #include "api/problem.h"
 
+#include <string.h>
+
 int hg_problem_status(hg_code code) {
     switch (code) {
     case HG_E_UNAUTHORIZED:
@@ -91,7 +93,10 @@ void hg_reply_problem(hg_call *call) {
     hg_response *response = &call->response;
     hg_buffer_free(&response->body);
     response->status = hg_problem_status(error->code);
-    response->content_type = "application/problem+json";
+    /* The Open Inference Protocol has its own errors, which clients read only under this type. */
+    const char *path = call->request.path ? call->request.path : "";
+    bool is_v2 = strncmp(path, "/v2", 3) == 0 && (!path[3] || path[3] == '/');
+    response->content_type = is_v2 ? "application/json" : "application/problem+json";
     if (response->status == 503) {
         hg_reply_header(call, "Retry-After", "1");
     }
@@ -100,7 +105,11 @@ void hg_reply_problem(hg_call *call) {
     hg_ctx unlimited = {.task = &task};
     HG_SCRATCH(scratch);
     cJSON *problem = hg_json_root(&unlimited, &scratch);
-    hg_problem_json(&unlimited, problem, error);
+    if (is_v2) {
+        hg_json_text(&unlimited, problem, "error", error->detail);
+    } else {
+        hg_problem_json(&unlimited, problem, error);
+    }
     if (hg_json_print(&unlimited, problem, &response->body)) {
         hg_buffer_text(&unlimited, &response->body, "\n");
     }

@@ -74,8 +74,7 @@ static void reply_csv(hg_call *call, const prediction *work) {
                                .numbers = scores(work)};
     }
     /* CSV has no place for what a JSON reply says beside its rows. */
-    hg_reply_header(call, "Hinged-Version",
-                    hg_sprintf(&call->ctx, &call->arena, "%ju", (uintmax_t)work->model->version));
+    hg_reply_header(call, "Hinged-Version", hg_version_text(call, work->model));
     if (hg_ok(&call->ctx)) {
         hg_input_reply_csv(work->input, classes, columns, count);
     }

@@ -1,0 +1,98 @@
+/* The Open Inference Protocol's probes and descriptions. */
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/host.h"
+#include "api/registry.h"
+#include "api/v2/outputs.h"
+
+void hg_handle_v2_server(hg_call *call) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    hg_json_text(&call->ctx, reply, "name", "hinged");
+    hg_json_text(&call->ctx, reply, "version", HG_VERSION);
+    hg_json_texts(&call->ctx, reply, "extensions", HG_WORDS("binary_tensor_data"), 1);
+    hg_reply_json(call, reply);
+}
+
+/* For readiness the specification says `live`, and KServe's client reads `ready`. */
+static void reply_health(hg_call *call, bool ready) {
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    hg_json_boolean(&call->ctx, reply, "live", true);
+    hg_json_boolean(&call->ctx, reply, "ready", ready);
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_v2_live(hg_call *call) {
+    hg_host *host = call->service->host;
+    reply_health(call, host->is_ready(host));
+}
+
+void hg_handle_v2_ready(hg_call *call) {
+    hg_host *host = call->service->host;
+    if (host->is_ready(host)) {
+        reply_health(call, true);
+    } else {
+        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN,
+                "The daemon is stopping. Send requests to another.");
+    }
+}
+
+void hg_handle_v2_model_ready(hg_call *call) {
+    const hg_model *model = hg_call_model(call);
+    if (model) {
+        cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+        hg_json_text(&call->ctx, reply, "name", model->name);
+        hg_json_boolean(&call->ctx, reply, "ready", true);
+        hg_reply_json(call, reply);
+    }
+}
+
+static void add_input(hg_call *call, cJSON *inputs, const char *name, const char *datatype,
+                      size_t width) {
+    cJSON *input = hg_json_object(&call->ctx, inputs, NULL);
+    hg_json_text(&call->ctx, input, "name", name);
+    hg_json_text(&call->ctx, input, "datatype", datatype);
+    hg_json_vector(&call->ctx, &call->arena, input, "shape", (double[]){-1, (double)width}, 2);
+}
+
+/* A tensor has one datatype, so a model with text columns lists an input for each column. */
+static void describe_inputs(hg_call *call, cJSON *inputs, const hg_model *model) {
+    const hg_schema *schema = &model->schema;
+    if (!hg_schema_has_categories(schema)) {
+        add_input(call, inputs, "input", "FP64", hg_schema_inputs(&model->schema));
+        return;
+    }
+    for (size_t j = 0; j < schema->n_features; j++) {
+        add_input(call, inputs, schema->features[j].name,
+                  hg_is_category(schema, j) ? "BYTES" : "FP64", 1);
+    }
+}
+
+void hg_handle_v2_model(hg_call *call) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_model *model = hg_call_model(call);
+    size_t count = 0;
+    uint64_t served;
+    const hg_model **kept = model ? hg_registry_versions(ctx, &call->arena, call->service->registry,
+                                                         call->name, &count, &served)
+                                  : NULL;
+    if (!kept) {
+        return;
+    }
+    cJSON *reply = hg_json_root(ctx, &call->arena);
+    hg_json_text(ctx, reply, "name", model->name);
+    cJSON *versions = hg_json_array(ctx, reply, "versions");
+    for (size_t i = 0; i < count; i++) {
+        hg_json_text(ctx, versions, NULL, hg_version_text(call, kept[i]));
+    }
+    hg_json_text(
+        ctx, reply, "platform",
+        hg_sprintf(ctx, &call->arena, "hinged_%s", model->classifier.params.algorithm->name));
+    describe_inputs(call, hg_json_array(ctx, reply, "inputs"), model);
+    cJSON *outputs = hg_json_array(ctx, reply, "outputs");
+    for (hg_v2_output output = 0; output < HG_V2_OUTPUTS; output++) {
+        if (output != HG_V2_PREDICT_PROBA || hg_gives_probabilities(&model->classifier.decider)) {
+            hg_v2_describe_output(call, outputs, model, output, -1);
+        }
+    }
+    hg_reply_json(call, reply);
+}

@@ -1,0 +1,183 @@
+#include "api/v2/request.h"
+
+#include "api/formats/encoding.h"
+#include "api/formats/json_table.h"
+#include "api/v2/tensor.h"
+
+#include <stdlib.h>
+
+const cJSON *hg_v2_parameter(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(object, "parameters"),
+                                            name);
+}
+
+/* The JSON, less the inputs' data, which is too much to make a tree of. */
+typedef struct {
+    hg_scanner *scanner;
+    const char *copied; /* how far `text` has come */
+    hg_buffer *text;
+    hg_buffer *data; /* for each input, where its data begins, or NULL */
+} skeleton;
+
+static bool skip_input(skeleton *bones) {
+    hg_scanner *scanner = bones->scanner;
+    const char *data = NULL;
+    if (hg_scan_peek(scanner) != '{') {
+        return hg_scan_refuse(scanner, "an input: an object of name, shape, datatype and data");
+    }
+    for (bool more = hg_scan_first(scanner, '}'); more; more = hg_scan_next(scanner, '}')) {
+        hg_span key;
+        if (!hg_scan_key(scanner, &key)) {
+            return false;
+        }
+        bool is_data = hg_span_is(key, "data");
+        const char *value = scanner->at;
+        if (!hg_scan_skip(scanner)) {
+            return false;
+        }
+        if (is_data) {
+            hg_buffer_append(scanner->ctx, bones->text, bones->copied,
+                             (size_t)(value - bones->copied));
+            hg_buffer_text(scanner->ctx, bones->text, "0");
+            bones->copied = scanner->at;
+            data = value;
+        }
+    }
+    return hg_buffer_append(scanner->ctx, bones->data, &data, sizeof data) && hg_ok(scanner->ctx);
+}
+
+static bool strip_data(skeleton *bones) {
+    hg_scanner *scanner = bones->scanner;
+    if (hg_scan_peek(scanner) != '{') {
+        return hg_scan_refuse(scanner, "an object with inputs");
+    }
+    for (bool more = hg_scan_first(scanner, '}'); more; more = hg_scan_next(scanner, '}')) {
+        hg_span key;
+        if (!hg_scan_key(scanner, &key)) {
+            return false;
+        }
+        if (!hg_span_is(key, "inputs") || hg_scan_peek(scanner) != '[') {
+            if (!hg_scan_skip(scanner)) {
+                return false;
+            }
+            continue;
+        }
+        for (bool item = hg_scan_first(scanner, ']'); item; item = hg_scan_next(scanner, ']')) {
+            if (!skip_input(bones)) {
+                return false;
+            }
+        }
+    }
+    return hg_ok(scanner->ctx) && hg_scan_end(scanner) &&
+           hg_buffer_text(scanner->ctx, bones->text, bones->copied);
+}
+
+/* Gives the JSON, ended by a NUL, and leaves in `binary` whatever follows it. */
+static const char *split_body(hg_call *call, hg_span *binary) {
+    hg_buffer *body = &call->request.body;
+    if (hg_is_gzip(body) && !hg_gunzip(&call->ctx, body, call->service->max_body)) {
+        return NULL;
+    }
+    const char *bytes = body->size ? body->data : "";
+    const char *header = hg_call_header(call, HG_V2_HEADER_LENGTH);
+    char *end = NULL;
+    size_t length = header ? strtoull(header, &end, 10) : body->size;
+    if (header && (!hg_is_digit(*header) || *end || length > body->size)) {
+        hg_fail(&call->ctx, HG_E_BAD_REQUEST,
+                HG_V2_HEADER_LENGTH
+                " is %s, but it must be the length of the JSON that begins this body of %zu bytes.",
+                HG_QUOTE(header), body->size);
+        return NULL;
+    }
+    if (hg_utf8_prefix((hg_span){bytes, length}) != length) {
+        hg_fail(&call->ctx, HG_E_INVALID_ENCODING,
+                "The request's JSON is not UTF-8. If binary tensors follow it, give its length in "
+                "the header " HG_V2_HEADER_LENGTH ".");
+        return NULL;
+    }
+    *binary = (hg_span){bytes + length, body->size - length};
+    return binary->length ? hg_strndup(&call->ctx, &call->arena, bytes, length) : bytes;
+}
+
+static bool read_whole(hg_v2_tensor *tensor, size_t n_features, hg_builder *builder,
+                       hg_table *table) {
+    if (tensor->is_flat && n_features > 1 && tensor->rows > 0) {
+        tensor->cols = tensor->rows;
+        tensor->rows = 1;
+    }
+    return hg_check_shape(builder->ctx, tensor->rows, tensor->cols, false) &&
+           hg_v2_tensor_read(tensor, builder) &&
+           hg_builder_finish(builder, tensor->rows, tensor->rows ? tensor->cols : 0, table);
+}
+
+/* The columns are read one after another, and then dealt into rows. */
+static bool read_columns(hg_v2_tensor *tensors, size_t count, hg_builder *builder,
+                         hg_table *table) {
+    const hg_ctx *ctx = builder->ctx;
+    HG_SCRATCH(scratch);
+    size_t rows = tensors->rows;
+    const char **names = HG_NEW(ctx, &scratch, const char *, count);
+    for (size_t j = 0; j < count && hg_ok(ctx); j++) {
+        if (tensors[j].rows != rows || tensors[j].cols != 1) {
+            return hg_fail(
+                ctx, HG_E_WRONG_WIDTH,
+                "Of several inputs each is one column, so %s needs the shape [%zu] or [%zu, 1].",
+                HG_QUOTE(tensors[j].name), rows, rows);
+        }
+        names[j] = tensors[j].name;
+        hg_v2_tensor_read(&tensors[j], builder);
+    }
+    hg_cell *cells = HG_NEW_RAW(ctx, &scratch, hg_cell, builder->count);
+    if (!hg_ok(ctx) || !hg_check_shape(ctx, rows, count, false)) {
+        return false;
+    }
+    for (size_t at = 0; at < rows * count; at++) {
+        cells[at] = hg_builder_get(builder, at);
+    }
+    for (size_t at = 0; at < rows * count; at++) {
+        hg_builder_set(builder, at, cells[at % count * rows + at / count]);
+    }
+    return hg_builder_finish(builder, rows, count, table) &&
+           hg_table_set_feature_names(ctx, table, names, count);
+}
+
+bool hg_v2_read_request(hg_call *call, size_t n_features, hg_v2_request *out) {
+    const hg_ctx *ctx = &call->ctx;
+    hg_span binary;
+    const char *json = split_body(call, &binary);
+    if (!json) {
+        return false;
+    }
+    hg_span text = hg_span_of(json);
+    HG_SCRATCH_SCANNER(scanner, ctx, "The body", text);
+    HG_SCRATCH_BUFFER(stripped);
+    HG_SCRATCH_BUFFER(data);
+    if (!strip_data(&(skeleton){&scanner, json, &stripped, &data})) {
+        return false;
+    }
+    out->json = hg_json_parse(ctx, &call->arena, stripped.data, stripped.size,
+                              "The request, less its data,");
+    size_t count = data.size / sizeof(const char *);
+    if (!out->json || count == 0) {
+        return hg_fail(ctx, HG_E_INVALID_DATA,
+                       "The request has no inputs. Send the rows as one, with a name, a shape of "
+                       "[rows, features], a datatype and data.");
+    }
+    hg_v2_tensor *tensors = HG_NEW(ctx, &call->arena, hg_v2_tensor, count);
+    const cJSON *input = cJSON_GetObjectItemCaseSensitive(out->json, "inputs")->child;
+    for (size_t i = 0; i < count && hg_ok(ctx); i++, input = input->next) {
+        tensors[i] =
+            (hg_v2_tensor){.scanner = &scanner, .text = ((const char **)(void *)data.data)[i]};
+        hg_v2_tensor_describe(ctx, input, &binary, &tensors[i]);
+    }
+    if (binary.length > 0) {
+        return hg_fail(
+            ctx, HG_E_INVALID_DATA,
+            "%zu bytes at the end of the body belong to no input. Check each binary_data_size.",
+            binary.length);
+    }
+    HG_SCRATCH_BUILDER(builder, ctx);
+    out->table = hg_table_hold(ctx, &call->arena, hg_table_new(ctx, HG_FROM_ROWS));
+    return hg_ok(ctx) && (count == 1 ? read_whole(tensors, n_features, &builder, out->table)
+                                     : read_columns(tensors, count, &builder, out->table));
+}

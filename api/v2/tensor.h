@@ -1,0 +1,24 @@
+/* One input tensor of the Open Inference Protocol. */
+#pragma once
+
+#include "api/formats/items.h"
+#include "api/formats/json_scanner.h"
+#include "api/json.h"
+
+typedef struct {
+    hg_scanner *scanner;
+    const char *text; /* where its JSON data begins; NULL if the data is binary */
+    hg_span bytes;
+
+    const char *name;
+    const hg_item_type *type; /* NULL for BYTES */
+    size_t rows;
+    size_t cols; /* every dimension but the first, multiplied */
+    bool is_flat;
+} hg_v2_tensor;
+
+/* Fills all but the first two members, and takes the tensor's bytes off the front of `binary`. */
+bool hg_v2_tensor_describe(const hg_ctx *ctx, const cJSON *json, hg_span *binary,
+                           hg_v2_tensor *tensor);
+/* Adds its elements, in row-major order, having checked that they are as many as its shape says. */
+bool hg_v2_tensor_read(const hg_v2_tensor *tensor, hg_builder *builder);
