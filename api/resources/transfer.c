@@ -1,66 +1,128 @@
 /* Model files, out and in. */
 #include "api/describe.h"
+#include "api/formats/encoding.h"
+#include "api/formats/libsvm_model_text.h"
 #include "api/formats/model_file.h"
 #include "api/handlers.h"
-#include "api/registry.h"
+#include "api/learning.h"
 
-#include <inttypes.h>
-#include <string.h>
+enum { FORMAT_HINGED, FORMAT_LIBSVM, FORMAT_RANGE };
 
-enum { FORMAT_HINGED, FORMAT_LIBSVM };
-
-static bool read_format(hg_call *call, int fallback) {
-    int format = hg_arg_word(&call->args, "format", HG_WORDS("hinged", "libsvm"), fallback);
-    return hg_args_finish(&call->args) &&
-           (format == FORMAT_HINGED ||
-            hg_fail_at(&call->ctx, HG_E_NOT_SUPPORTED, (hg_place){.option = "format"},
-                       "This release neither reads nor writes LIBSVM's model files, only its own "
-                       "(format=hinged). It can fit a model from data in LIBSVM's format."));
+static void reply_file(hg_call *call, const hg_model *model, const char *ending, const char *type) {
+    const char *version = hg_version_text(call, model);
+    if (version) {
+        hg_reply_header(call, "Content-Disposition",
+                        hg_sprintf(&call->ctx, &call->arena, "attachment; filename=\"%s@%s.%s\"",
+                                   model->name, version, ending));
+        hg_reply_header(call, "Hinged-Version", version);
+        hg_reply_body(call, type);
+    }
 }
 
-void hg_handle_export(hg_call *call) {
+static void export_own(hg_call *call, const hg_model *model) {
     const hg_ctx *ctx = &call->ctx;
-    const hg_model *model = hg_call_model(call);
     hg_file_image image;
-    if (!model || !read_format(call, FORMAT_HINGED) ||
-        !hg_model_file_write(ctx, &call->arena, HG_SHELF_MODELS, &model->tensors, &image) ||
+    if (!hg_model_file_write(ctx, &call->arena, HG_SHELF_MODELS, &model->tensors, &image) ||
         !hg_buffer_reserve(ctx, &call->response.body, image.size)) {
         return;
     }
     for (size_t i = 0; i < image.count; i++) {
         hg_buffer_append(ctx, &call->response.body, image.runs[i].iov_base, image.runs[i].iov_len);
     }
-    hg_reply_header(call, "Content-Disposition",
-                    hg_sprintf(ctx, &call->arena,
-                               "attachment; filename=\"%s@%" PRIu64 ".safetensors\"", model->name,
-                               model->version));
-    hg_reply_header(call, "Hinged-Version",
-                    hg_sprintf(ctx, &call->arena, "%" PRIu64, model->version));
-    hg_reply_body(call, "application/octet-stream");
+    reply_file(call, model, "safetensors", "application/octet-stream");
 }
 
-static hg_model *read_model(hg_call *call) {
+static void export_libsvm(hg_call *call, const hg_model *model, int format, bool by_position) {
+    const hg_ctx *ctx = &call->ctx;
+    const hg_pipeline_column *columns = hg_model_scaling(ctx, &call->arena, model);
+    hg_libsvm_model foreign;
+    if (!columns || !hg_model_to_libsvm(ctx, &call->arena, model,
+                                        by_position || format == FORMAT_RANGE, &foreign)) {
+        return;
+    }
+    bool scaled = false;
+    for (size_t j = 0; j < hg_schema_inputs(&model->schema); j++) {
+        scaled |= columns[j].shift != 0 || columns[j].scale != 1;
+    }
+    if (foreign.first_index == 0 && (scaled || format == FORMAT_RANGE)) {
+        hg_fail(ctx, HG_E_NOT_SUPPORTED,
+                "The model's indices count from 0, and svm-scale drops index 0. Fit it with "
+                "scaler=none, or on indices that count from 1.");
+    } else if (format == FORMAT_RANGE) {
+        hg_libsvm_range_write(ctx, columns, hg_schema_inputs(&model->schema), &call->response.body);
+        reply_file(call, model, "range", "text/plain");
+    } else if (hg_libsvm_model_write(ctx, &foreign, &call->response.body)) {
+        /* The file itself has no place for a remark. */
+        if (scaled) {
+            hg_reply_header(call, "Hinged-Warnings", "needs_range_file");
+            hg_reply_header(
+                call, "Link",
+                hg_sprintf(ctx, &call->arena,
+                           "<export?format=svm-scale&version=%ju>; rel=\"related\"; title=\"Put "
+                           "rows through svm-scale -r with this range file before svm-predict\"",
+                           (uintmax_t)model->version));
+        }
+        reply_file(call, model, scaled ? "scaled.model" : "model", "text/plain");
+    }
+}
+
+void hg_handle_export(hg_call *call) {
+    const hg_model *model = hg_call_model(call);
+    int format = hg_arg_word(&call->args, "format", HG_WORDS("hinged", "libsvm", "svm-scale"),
+                             FORMAT_HINGED);
+    bool by_position = format != FORMAT_HINGED &&
+                       hg_arg_word(&call->args, "labels", HG_WORDS("values", "positions"), 0) == 1;
+    if (!model || !hg_args_finish(&call->args)) {
+        return;
+    }
+    if (format == FORMAT_HINGED) {
+        export_own(call, model);
+    } else {
+        export_libsvm(call, model, format, by_position);
+    }
+}
+
+static hg_model *import_own(hg_call *call) {
     hg_buffer *body = &call->request.body;
     hg_file_source source = hg_memory_source(body->data, body->size);
-    hg_tensors tensors = {0};
-    if (!hg_model_file_read(&call->ctx, HG_SHELF_MODELS, &source, &tensors)) {
-        hg_tensors_free(&tensors);
+    HG_SCRATCH_TENSORS(tensors);
+    if (!hg_args_finish(&call->args) ||
+        !hg_model_file_read(&call->ctx, HG_SHELF_MODELS, &source, &tensors)) {
         return NULL;
     }
     hg_buffer_free(body);
     return hg_model_open(&call->ctx, &tensors);
 }
 
+static hg_model *import_libsvm(hg_call *call, hg_span text) {
+    size_t n_features =
+        (size_t)hg_arg_integer(&call->args, "n_features", 1, HG_MAX_SPARSE_COLUMNS - 1, 0);
+    HG_SCRATCH(scratch);
+    hg_libsvm_model foreign;
+    if (!hg_args_finish(&call->args) ||
+        !hg_libsvm_model_read(&call->ctx, &scratch, text, &foreign)) {
+        return NULL;
+    }
+    if (n_features && n_features < foreign.vectors.cols) {
+        hg_fail_at(
+            &call->ctx, HG_E_INVALID_OPTION, (hg_place){.option = "n_features"},
+            "n_features is %zu, but the model's vectors have %zu. Raise it, or leave it out.",
+            n_features, foreign.vectors.cols);
+        return NULL;
+    }
+    return hg_model_from_libsvm(&call->ctx, &foreign, hg_max(n_features, foreign.vectors.cols));
+}
+
 void hg_handle_import(hg_call *call) {
-    static const char libsvm_start[] = "svm_type ";
-    const hg_buffer *body = &call->request.body;
-    bool is_libsvm = body->size > 0 && strncmp(body->data, libsvm_start, strlen(libsvm_start)) == 0;
-    hg_model *model =
-        read_format(call, is_libsvm ? FORMAT_LIBSVM : FORMAT_HINGED) ? read_model(call) : NULL;
-    if (!model) {
+    hg_buffer *body = &call->request.body;
+    if (hg_is_gzip(body) && !hg_gunzip(&call->ctx, body, call->service->max_body)) {
         return;
     }
-    if (hg_registry_publish(&call->ctx, call->service->registry, call->name, model)) {
+    hg_span text = {body->size ? body->data : "", body->size};
+    int format = hg_arg_word(&call->args, "format", HG_WORDS("hinged", "libsvm"),
+                             hg_sniff_libsvm_model(text) ? FORMAT_LIBSVM : FORMAT_HINGED);
+    hg_model *model = format == FORMAT_LIBSVM ? import_libsvm(call, text) : import_own(call);
+    if (model && hg_call_publish(call, call->name, model)) {
         hg_reply_model(call, model);
     }
     hg_model_release(model);

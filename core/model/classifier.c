@@ -38,7 +38,11 @@ bool hg_classifier_open(const hg_ctx *ctx, hg_tensors *tensors, const hg_params 
         .params = *params,
         .fitted = {.params = &out->params, .n_features = n_features, .n_classes = n_classes},
         .decider = hg_decider_for(params, n_classes)};
-    return params->algorithm->open(ctx, &tensors->arena, tensors, &out->fitted) &&
+    if (hg_tensors_find(tensors, HG_TIE_RANKS)) {
+        out->decider.tie_ranks =
+            hg_tensors_data(ctx, tensors, HG_TIE_RANKS, HG_U32, (size_t)n_classes, 1);
+    }
+    return hg_ok(ctx) && params->algorithm->open(ctx, &tensors->arena, tensors, &out->fitted) &&
            (!hg_tensors_find(tensors, HG_SIGMOIDS) || open_sigmoids(ctx, tensors, &out->decider));
 }
 

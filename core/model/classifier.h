@@ -4,6 +4,9 @@
 #include "core/data/pipeline.h"
 #include "core/select/decision.h"
 
+/* An imported model's tensor for hg_decider's `tie_ranks`. */
+#define HG_TIE_RANKS "decision.tie_ranks"
+
 /* It points into itself, so it stays where it was opened. */
 typedef struct {
     hg_params params;

@@ -49,39 +49,46 @@ static void warn_unconverged(const hg_ctx *ctx, const hg_params *params) {
 /* The training matrix is gone again before the model is opened, to keep the peak low. */
 static bool learn(const hg_ctx *ctx, const hg_selection *selection, hg_fit *fit) {
     HG_SCRATCH(scratch);
-    hg_prepared training;
+    hg_prepared prepared;
     hg_resolve_scaler(&fit->params, selection->samples);
     hg_set_stage(ctx, "preparing");
-    const double *totals = hg_class_totals(ctx, &scratch, selection);
-    if (!totals || !hg_prepare(ctx, &scratch, selection, &fit->params, fit->tensors, &training)) {
+    if (!hg_prepare(ctx, &scratch, selection, &fit->params, fit->tensors, &prepared)) {
         return false;
     }
     hg_set_stage(ctx, "fitting");
-    return hg_classifier_fit(ctx, &training.problem, true, fit) &&
-           hg_tensors_copy(ctx, fit->tensors, "about.class_totals", HG_F64,
-                           (size_t)training.problem.n_classes, 1, totals);
+    return hg_classifier_fit(ctx, &prepared.problem, true, fit);
 }
 
 hg_model *hg_model_fit(const hg_ctx *ctx, const hg_selection *selection, const hg_params *params) {
     double start = hg_now();
+    HG_SCRATCH(scratch);
     HG_SCRATCH_TENSORS(tensors);
     hg_fit fit = {.params = *params, .tensors = &tensors};
-    if (!learn(ctx, selection, &fit)) {
+    const double *totals = hg_class_totals(ctx, &scratch, selection);
+    if (!totals || !learn(ctx, selection, &fit)) {
         return NULL;
     }
     if (!fit.converged) {
         warn_unconverged(ctx, &fit.params);
     }
+    const hg_samples *samples = selection->samples;
+    hg_provenance origin = {&fit.params,      &samples->schema, &samples->classes, totals,
+                            selection->count, fit.converged,    hg_now() - start};
+    return hg_model_assemble(ctx, &tensors, &origin);
+}
+
+hg_model *hg_model_assemble(const hg_ctx *ctx, hg_tensors *tensors, const hg_provenance *origin) {
     bool saved =
-        hg_params_save(ctx, &fit.params, &tensors) &&
-        hg_schema_save(ctx, &selection->samples->schema, &tensors) &&
-        hg_classes_save(ctx, &selection->samples->classes, &tensors) &&
-        save_warnings(ctx, &tensors) &&
-        hg_tensors_add_number(ctx, &tensors, "about.n_samples", (double)selection->count) &&
-        hg_tensors_add_number(ctx, &tensors, "about.converged", fit.converged) &&
-        hg_tensors_add_number(ctx, &tensors, "about.created", (double)time(NULL)) &&
-        hg_tensors_add_number(ctx, &tensors, "about.fit_seconds", hg_now() - start);
-    return saved ? hg_model_open(ctx, &tensors) : NULL;
+        hg_params_save(ctx, origin->params, tensors) &&
+        hg_schema_save(ctx, origin->schema, tensors) &&
+        hg_classes_save(ctx, origin->classes, tensors) && save_warnings(ctx, tensors) &&
+        hg_tensors_copy(ctx, tensors, "about.class_totals", HG_F64, (size_t)origin->classes->count,
+                        1, origin->class_totals) &&
+        hg_tensors_add_number(ctx, tensors, "about.n_samples", (double)origin->n_samples) &&
+        hg_tensors_add_number(ctx, tensors, "about.converged", origin->converged) &&
+        hg_tensors_add_number(ctx, tensors, "about.created", (double)time(NULL)) &&
+        hg_tensors_add_number(ctx, tensors, "about.fit_seconds", origin->fit_seconds);
+    return saved ? hg_model_open(ctx, tensors) : NULL;
 }
 
 static bool open_parts(const hg_ctx *ctx, hg_model *model) {

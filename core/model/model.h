@@ -32,6 +32,19 @@ typedef struct hg_model {
 
 /* The model keeps the warnings that are in the context by the time it is done. */
 hg_model *hg_model_fit(const hg_ctx *ctx, const hg_selection *selection, const hg_params *params);
+/* What a model holds besides its pipeline and its algorithm's state. */
+typedef struct {
+    const hg_params *params;
+    const hg_schema *schema;
+    const hg_classes *classes;
+    const double *class_totals;
+    size_t n_samples;
+    bool converged;
+    double fit_seconds;
+} hg_provenance;
+
+/* Adds that, and the context's warnings, to `tensors`, and then opens them. */
+hg_model *hg_model_assemble(const hg_ctx *ctx, hg_tensors *tensors, const hg_provenance *origin);
 /* Trusts nothing in `tensors`, and takes them over even when it fails. */
 hg_model *hg_model_open(const hg_ctx *ctx, hg_tensors *tensors);
 

@@ -58,6 +58,10 @@ static int32_t count_votes(const hg_decider *decider, const double *raw, double 
         sums[i] = sum;
     }
     int32_t most_votes = hg_first_largest(scores, k);
+    for (int32_t i = 0; decider->tie_ranks && i < k; i++) {
+        bool preferred = decider->tie_ranks[i] < decider->tie_ranks[most_votes];
+        most_votes = scores[i] == scores[most_votes] && preferred ? i : most_votes;
+    }
     for (int32_t i = 0; i < k; i++) {
         scores[i] += sums[i] / (3 * (fabs(sums[i]) + 1));
     }

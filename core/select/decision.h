@@ -13,6 +13,7 @@ typedef struct {
     hg_behaviour behaviour;
     int32_t n_classes;
     bool by_votes_alone;        /* tied votes go to the lowest class, as in LIBSVM */
+    const uint32_t *tie_ranks;  /* unless this ranks the classes in another order */
     const hg_sigmoid *sigmoids; /* one for each raw score, if calibrated */
 } hg_decider;
 

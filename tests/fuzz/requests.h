@@ -1,0 +1,20 @@
+/* Whole requests against a registry in memory, for fuzzers of routes. */
+#pragma once
+
+#include "api/call.h"
+#include "core/data/text.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct {
+    hg_budget budget;
+    hg_service service;
+} rig;
+
+void rig_open(rig *run);
+/* Aborts if any memory is still charged. */
+void rig_close(rig *run);
+
+/* `query` and `header` may be NULL. Returns the status, and aborts if that is 500. */
+int rig_request(rig *run, const char *method, const char *path, const hg_field *query,
+                const hg_field *header, hg_span body);
