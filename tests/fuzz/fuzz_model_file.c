@@ -1,0 +1,189 @@
+/* A model file that has been tampered with, sent by PUT and then asked everything.
+ *
+ * Random bytes would never get past the checksum, so an input is a list of edits to a real model.
+ * Its first byte picks the model. Edits to tensors are sealed with a new checksum, as a forger
+ * would; edits to the file's own bytes come after that, and try the header's parser. */
+#include "api/formats/model_file.h"
+#include "api/registry.h"
+#include "api/routes.h"
+#include "core/model/algorithms.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *const bodies[] = {
+    "a,b,colour,label\n0,1,red,x\n1,,red,x\n0,2,blue,x\n5,5,blue,y\n6,5,red,y\n5,7,grey,y\n"
+    "9,0,grey,z\n9,1,blue,z\n8,0,red,z\n",
+    "0 1:1 3:2\n0 1:2\n0 2:1 3:1\n1 2:5 40:1\n1 2:6\n1 3:4 40:2\n",
+};
+
+/* Each is tried on each algorithm, and dropped if the algorithm has no such option. */
+static const hg_field variants[] = {
+    {"", ""},
+    {"kernel", "linear"},
+    {"kernel", "poly"},
+    {"multiclass", "ovr"},
+    {"feature_map", "nystroem"},
+    {"feature_map", "polynomial"},
+    {"min_samples_leaf", "1"},
+    {"class_weight", "{\"x\":2}"},
+};
+
+typedef struct {
+    const hg_model *model;
+    const char *body;
+} original;
+
+/* Returns the status. */
+static int request(hg_service *service, const char *method, const char *path, const hg_field *query,
+                   size_t n_query, const char *body, size_t size) {
+    hg_call *call = hg_call_new(service);
+    call->request =
+        (hg_request){.method = method, .path = path, .query = query, .n_query = n_query};
+    hg_buffer_append(&call->ctx, &call->request.body, body, size);
+    hg_call_route(call);
+    for (hg_call_start(call); call->lane != HG_LANE_DONE;) {
+        hg_call_step(call);
+    }
+    int status = call->response.status;
+    if (status == 500) {
+        fprintf(stderr, "%s %s: %s\n", method, path, call->task.error.detail);
+        abort();
+    }
+    hg_call_free(call);
+    return status;
+}
+
+static const original *pick_original(uint8_t choice) {
+    static original originals[256];
+    static size_t count;
+    static hg_arena arena;
+    static hg_service service = {.max_body = 1 << 20, .sample_points = 5};
+    hg_ctx ctx = {.task = &(hg_task){0}};
+    if (count > 0) {
+        return &originals[choice % count];
+    }
+    service.registry = hg_registry_new();
+    for (size_t a = 0; hg_algorithm_at(a); a++) {
+        for (size_t i = 0; i < HG_COUNT(variants) * HG_COUNT(bodies); i++) {
+            const char *body = bodies[i % HG_COUNT(bodies)];
+            const hg_field query[] = {{"algorithm", hg_algorithm_at(a)->name},
+                                      variants[i / HG_COUNT(bodies)]};
+            if (request(&service, "POST", "/v1/models/m/fit", query, 2, body, strlen(body)) ==
+                200) {
+                originals[count++] =
+                    (original){hg_registry_model(&ctx, &arena, service.registry, "m", 0), body};
+            }
+        }
+    }
+    return &originals[0];
+}
+
+typedef struct {
+    uint8_t tensor, action, place[2], value;
+} edit;
+
+enum { LOSE, CUT_ROWS, CUT_COLUMNS, TRANSPOSE, SET_BYTE, SET_FILE_BYTE, SET_NUMBER, ACTIONS = 12 };
+
+static size_t place_of(const edit *e, size_t count) {
+    return (e->place[0] | (size_t)e->place[1] << 8) % count;
+}
+
+static void set_number(hg_tensor *tensor, const edit *e) {
+    static const double reals[] = {NAN,    INFINITY, -INFINITY, -1,     0.5,    1e-320, 1e300,
+                                   -1e300, 0x1p31,   0x1p32,    0x1p53, 0x1p64, 1e6,    65536};
+    static const uint64_t wholes[] = {UINT64_MAX, INT64_MAX,      UINT32_MAX, INT32_MAX,
+                                      1ULL << 31, UINT64_MAX - 1, 65536};
+    double real = e->value < 128 ? e->value : reals[e->value % HG_COUNT(reals)];
+    uint64_t whole = e->value < 128 ? e->value : wholes[e->value % HG_COUNT(wholes)];
+    float single = (float)real;
+    const void *from = tensor->dtype == HG_F64   ? (void *)&real
+                       : tensor->dtype == HG_F32 ? (void *)&single
+                                                 : (void *)&whole;
+    size_t width = hg_dtype_size(tensor->dtype);
+    memcpy((char *)tensor->data + width * place_of(e, tensor->rows * tensor->cols), from, width);
+}
+
+static void edit_tensor(hg_tensor *tensor, const edit *e) {
+    size_t rows = tensor->rows, bytes = rows * tensor->cols * hg_dtype_size(tensor->dtype);
+    int action = e->action % ACTIONS;
+    if (action == LOSE) {
+        *(char *)tensor->name = '~';
+    } else if (action == CUT_ROWS) {
+        tensor->rows =
+            tensor->cols ? hg_min(rows, e->value) : place_of(e, SIZE_MAX) << e->value % 17;
+    } else if (action == CUT_COLUMNS) {
+        tensor->cols = hg_min(tensor->cols, e->value);
+    } else if (action == TRANSPOSE) {
+        tensor->rows = tensor->cols;
+        tensor->cols = rows;
+    } else if (action == SET_BYTE && bytes > 0) {
+        ((uint8_t *)tensor->data)[place_of(e, bytes)] = e->value;
+    } else if (action >= SET_NUMBER && bytes > 0) {
+        set_number(tensor, e);
+    }
+}
+
+static void forge(const hg_model *model, const edit *edits, size_t n_edits, hg_buffer *file) {
+    hg_ctx ctx = {.task = &(hg_task){0}};
+    HG_SCRATCH_TENSORS(copy);
+    hg_tensor *tensors[256];
+    size_t count = 0;
+    for (const hg_tensor *from = model->tensors.first; from; from = from->next) {
+        hg_tensors_copy(&ctx, &copy, from->name, from->dtype, from->rows, from->cols, from->data);
+        tensors[count++] = copy.last;
+    }
+    for (const edit *e = edits; count > 0 && e < edits + n_edits; e++) {
+        edit_tensor(tensors[e->tensor % count], e);
+    }
+    hg_file_image image;
+    hg_model_file_write(&ctx, &copy.arena, HG_SHELF_MODELS, &copy, &image);
+    for (size_t i = 0; i < image.count; i++) {
+        hg_buffer_append(&ctx, file, image.runs[i].iov_base, image.runs[i].iov_len);
+    }
+    for (const edit *e = edits; file->size > 0 && e < edits + n_edits; e++) {
+        if (e->action % ACTIONS == SET_FILE_BYTE) {
+            file->data[place_of(e, file->size)] = (char)e->value;
+        }
+    }
+}
+
+static void ask_everything(hg_service *service, const char *rows) {
+    static const char prefix[] = "/v1/models/{name}";
+    const hg_route *route;
+    for (size_t i = 0; (route = hg_route_at(i)); i++) {
+        if (strncmp(route->pattern, prefix, strlen(prefix)) == 0 &&
+            !(route->flags & HG_ROUTE_CHANGES)) {
+            char path[128];
+            snprintf(path, sizeof path, "/v1/models/m%s", route->pattern + strlen(prefix));
+            request(service, route->method, path, NULL, 0, rows,
+                    strcmp(route->method, "POST") == 0 ? strlen(rows) : 0);
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size == 0) {
+        return 0;
+    }
+    const original *from = pick_original(data[0]);
+    size_t n_edits = hg_min((size - 1) / sizeof(edit), 16);
+    HG_SCRATCH_BUFFER(file);
+    forge(from->model, (const edit *)(data + 1), n_edits, &file);
+
+    hg_budget budget = {.limit = 24 << 20};
+    hg_service service = {.registry = hg_registry_new(), .budget = &budget, .max_body = 1 << 20};
+    int status = request(&service, "PUT", "/v1/models/m", NULL, 0, file.data, file.size);
+    if (status == 200) {
+        ask_everything(&service, from->body);
+    }
+    hg_registry_free(service.registry);
+    if (budget.used != 0 || (n_edits == 0 && status != 200)) {
+        abort();
+    }
+    return 0;
+}
