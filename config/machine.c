@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The word at `position` in a control file. "max", -1 and no such file all mean no limit. */
-static double read_limit(const char *folder, const char *name, int position) {
+static double read_number(const char *folder, const char *name, int position) {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
     char *text = hg_read_text_file(path);
@@ -22,12 +22,12 @@ static double read_limit(const char *folder, const char *name, int position) {
 
 /* With no quota file the ratios are NaN, which fmin() passes over. */
 static void tighten(hg_cgroup_limits *limits, const char *folder) {
-    double quota = read_limit(folder, "cpu.max", 0) / read_limit(folder, "cpu.max", 1);
+    double quota = read_number(folder, "cpu.max", 0) / read_number(folder, "cpu.max", 1);
     double old_quota =
-        read_limit(folder, "cpu.cfs_quota_us", 0) / read_limit(folder, "cpu.cfs_period_us", 0);
+        read_number(folder, "cpu.cfs_quota_us", 0) / read_number(folder, "cpu.cfs_period_us", 0);
     limits->cpus = fmin(limits->cpus, fmin(quota, old_quota));
-    limits->bytes = fmin(limits->bytes, fmin(read_limit(folder, "memory.max", 0),
-                                             read_limit(folder, "memory.limit_in_bytes", 0)));
+    limits->bytes = fmin(limits->bytes, fmin(read_number(folder, "memory.max", 0),
+                                             read_number(folder, "memory.limit_in_bytes", 0)));
 }
 
 hg_cgroup_limits hg_cgroup_read(const char *membership, const char *mount) {
@@ -67,4 +67,10 @@ long hg_machine_cpus(void) {
 size_t hg_machine_memory(void) {
     double ram = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return (size_t)fmin(ram, own_limits().bytes);
+}
+
+/* libuv's own closes its file in a way that ThreadSanitizer misses, and then reports races on. */
+size_t hg_machine_resident(void) {
+    double pages = read_number("/proc/self", "statm", 1);
+    return isinf(pages) ? 0 : (size_t)pages * (size_t)sysconf(_SC_PAGESIZE);
 }

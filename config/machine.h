@@ -7,6 +7,8 @@
 long hg_machine_cpus(void);
 /* The smaller of RAM and the cgroup's limit, in bytes. */
 size_t hg_machine_memory(void);
+/* How much of it the process has now; 0 if that cannot be told. */
+size_t hg_machine_resident(void);
 
 typedef struct {
     double cpus; /* INFINITY where there is no limit */

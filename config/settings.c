@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_SETTINGS = 64, LARGEST_TEXT_FILE = 1 << 20 };
+enum { MAX_SETTINGS = 64, LONGEST_LINE = 64 << 10 };
 
 /* In rising order of precedence. */
 typedef enum { FROM_DEFAULT, FROM_FILE, FROM_VARIABLE, FROM_FLAG } source;
@@ -37,14 +37,18 @@ char *hg_read_text_file(const char *path) {
     if (!file) {
         return NULL;
     }
-    char *text = malloc(LARGEST_TEXT_FILE);
-    size_t size = text ? fread(text, 1, LARGEST_TEXT_FILE, file) : 0;
-    int failure = !text || ferror(file) ? errno : size == LARGEST_TEXT_FILE ? EFBIG : 0;
+    char *text = NULL;
+    size_t capacity = 0;
+    ssize_t size = getdelim(&text, &capacity, '\0', file);
+    int failure = ferror(file) || !text ? errno : 0;
     fclose(file);
-    char *exact = failure ? NULL : strndup(text, size);
-    free(text);
-    errno = failure ? failure : errno;
-    return exact;
+    if (failure || !text) {
+        free(text);
+        errno = failure;
+        return NULL;
+    }
+    text[size > 0 ? size : 0] = '\0';
+    return text;
 }
 
 /* Underscores count as hyphens, and case is ignored. */
@@ -226,7 +230,7 @@ static bool read_file(loader *l, const char *path) {
     ini_allow_multiline = false;
     ini_inline_comment_prefixes = comment_marks;
     ini_stop_on_first_error = true;
-    ini_max_line = LARGEST_TEXT_FILE;
+    ini_max_line = LONGEST_LINE;
     int line = ini_parse_string(text, take_line, l);
     free(text);
     if (line == 0) {

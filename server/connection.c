@@ -99,8 +99,9 @@ static void job_finished(hg_waiter *waiter, const hg_job_info *job, hg_call *cal
 
 static void client_left(void *context) {
     hg_connection *connection = context;
+    connection->exchange.client_left = true;
     if (connection->waiter.job) {
-        hg_job_cancel(connection->waiter.job, HG_E_CANCELLED, "The client closed the connection.");
+        hg_job_desert(connection->waiter.job);
     }
 }
 
@@ -315,6 +316,8 @@ void hg_connection_tick(hg_connection *connection, double now) {
     double age = now - connection->since;
     if (phase == HG_PHASE_UPLOADING) {
         check_upload(connection, now);
+    } else if (phase == HG_PHASE_WAITING && connection->exchange.client_left) {
+        client_left(connection);
     } else if (phase == HG_PHASE_STREAMING && connection->waiter.job) {
         hg_job_info job = hg_job_describe(connection->waiter.job);
         hg_reply_progress(connection, &job);

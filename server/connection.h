@@ -29,6 +29,7 @@ typedef struct {
     size_t received;
     double last_heard;
     bool routed;
+    bool client_left;
     bool counted;     /* among the budget's jobs, while a large body arrives */
     bool body_unread; /* so the connection must be drained before it closes */
 

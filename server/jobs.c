@@ -9,6 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The part of --memory-limit that results may hold while they wait to be read. */
+enum { RESULTS_SHARE = 8 };
+
+static const double BRIEF_SECONDS = 0.25;
+static const char CLIENT_LEFT[] = "The client closed the connection.";
+
 struct hg_job {
     hg_work work; /* first, so that it leads back here; its call is NULL once the job has ended */
     hg_jobs *jobs;
@@ -17,6 +23,7 @@ struct hg_job {
     double arrived; /* by hg_now() */
     double timeout; /* 0 for none, or once it has passed */
     bool admitted;
+    bool deserted;
     bool async, streamed;
 
     char id[HG_JOB_ID_SIZE]; /* empty until it is listed */
@@ -46,13 +53,17 @@ static void free_job(hg_job *job) {
     free(job);
 }
 
-/* Forgets the oldest finished jobs: those past `keep`, and those that ended before `time`. */
+/* Forgets the oldest finished jobs: those past `keep`, those that ended before `time`, and those
+ * whose results crowd a later one's. */
 static void forget(hg_jobs *jobs, size_t keep, double time) {
     hg_job *job = TAILQ_FIRST(&jobs->finished);
-    while (job && (jobs->n_finished > keep || job->ended < time)) {
+    while (job &&
+           (jobs->n_finished > keep || job->ended < time ||
+            (jobs->n_finished > 1 && jobs->result_bytes > jobs->budget->limit / RESULTS_SHARE))) {
         hg_job *next = TAILQ_NEXT(job, link);
         TAILQ_REMOVE(&jobs->finished, job, link);
         jobs->n_finished--;
+        jobs->result_bytes -= job->result.capacity;
         free_job(job);
         job = next;
     }
@@ -159,6 +170,7 @@ static void finish(hg_job *job) {
     if (*job->id && (job->async || job->streamed || info.state == HG_JOB_CANCELLED)) {
         TAILQ_INSERT_TAIL(&jobs->finished, job, link);
         jobs->n_finished++;
+        jobs->result_bytes += job->result.capacity;
         hg_jobs_expire(jobs);
     } else {
         free_job(job);
@@ -222,6 +234,9 @@ static void advance(hg_work *work) {
         job->timeout = call->job.timeout;
         set_alarm(job->jobs, check_timeout(job));
         bool becomes_job = call->lane == HG_LANE_LONG && !*job->id;
+        if (becomes_job && job->deserted && !call->job.async) {
+            hg_cancel(&call->ctx, HG_E_CANCELLED, "%s", CLIENT_LEFT);
+        }
         if (call->lane != HG_LANE_LOOP && hg_ok(&call->ctx) &&
             ((job->admitted && !becomes_job) || hg_scheduler_admit(job->jobs->scheduler, call))) {
             job->admitted = true;
@@ -275,12 +290,19 @@ void hg_job_cancel(hg_job *job, hg_code code, const char *detail) {
     }
 }
 
+void hg_job_desert(hg_job *job) {
+    job->deserted = true;
+    if (*job->id || hg_now() - job->arrived > BRIEF_SECONDS) {
+        hg_job_cancel(job, HG_E_CANCELLED, CLIENT_LEFT);
+    }
+}
+
 void hg_job_abandon(hg_waiter *waiter) {
     hg_job *job = waiter->job;
     if (job) {
         waiter->job = NULL;
         job->waiter = NULL;
-        hg_job_cancel(job, HG_E_CANCELLED, "The client closed the connection.");
+        hg_job_cancel(job, HG_E_CANCELLED, CLIENT_LEFT);
     }
 }
 

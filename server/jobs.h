@@ -26,7 +26,7 @@ typedef struct {
     hg_budget *budget;
     uv_timer_t alarm; /* for the nearest timeout */
     TAILQ_HEAD(hg_job_list, hg_job) active, finished;
-    size_t n_finished;
+    size_t n_finished, result_bytes;
     uint64_t ended[HG_JOB_STATES];
     double last_ended; /* by hg_now() */
 } hg_jobs;
@@ -40,6 +40,9 @@ void hg_jobs_free(hg_jobs *jobs);
 bool hg_jobs_start(hg_jobs *jobs, hg_call *call, hg_waiter *waiter);
 /* Does nothing to a job that has ended, or has begun to store its result. */
 void hg_job_cancel(hg_job *job, hg_code code, const char *detail);
+/* The client has closed its end. Some do that to finish a request and still read the reply, so
+ * short work is spared for as long as it is brief; call this again to see whether it still is. */
+void hg_job_desert(hg_job *job);
 /* Cancels the waiter's job, if it has one, and never calls the waiter again. */
 void hg_job_abandon(hg_waiter *waiter);
 void hg_jobs_cancel_all(hg_jobs *jobs, hg_code code, const char *detail);

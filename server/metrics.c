@@ -1,6 +1,7 @@
 #include "server/metrics.h"
 
 #include "api/registry.h"
+#include "config/machine.h"
 #include "core/base/number.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -142,9 +143,7 @@ static double seconds_of(uv_timeval_t time) {
 }
 
 static void write_process(writer *w, const hg_server *server) {
-    size_t resident = 0;
     uv_rusage_t usage = {0};
-    uv_resident_set_memory(&resident);
     uv_getrusage(&usage);
     put_single(w, "hinged_memory_used_bytes", "gauge",
                "Held by bodies, jobs, models and data sets.",
@@ -157,7 +156,8 @@ static void write_process(writer *w, const hg_server *server) {
                (double)server->store.skipped);
     put_single(w, "hinged_log_lines_dropped_total", "counter",
                "Lines lost because standard error was not being read.", (double)hg_log_dropped());
-    put_single(w, "process_resident_memory_bytes", "gauge", "Resident memory.", (double)resident);
+    put_single(w, "process_resident_memory_bytes", "gauge", "Resident memory.",
+               (double)hg_machine_resident());
     put_single(w, "process_cpu_seconds_total", "counter", "User and system time.",
                seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime));
     put_single(w, "process_start_time_seconds", "gauge", "When it started, since 1970.",

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include "api/registry.h"
+#include "config/machine.h"
 #include "server/log.h"
 
 #include <malloc.h>
@@ -64,10 +65,8 @@ static void tune_heap(size_t memory_limit) {
 static void trim_heap(hg_server *server) {
     double last_ended =
         fmax(server->jobs.last_ended, fmax(server->last_upload, server->follower.last_loaded));
-    size_t resident = 0;
     if (server->trimmed != last_ended &&
-        (hg_now() - last_ended > QUIET_SECONDS ||
-         (uv_resident_set_memory(&resident) == 0 && resident > server->budget.limit))) {
+        (hg_now() - last_ended > QUIET_SECONDS || hg_machine_resident() > server->budget.limit)) {
         server->trimmed = last_ended;
         malloc_trim(0);
     }

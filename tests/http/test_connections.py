@@ -46,6 +46,12 @@ def test_pipelined_requests_are_answered_in_order(hinged):
     assert text.index(b"job_not_found") < text.index(b'"datasets"') < text.index(b'"ready"')
 
 
+def test_a_client_that_closes_its_sending_half_still_gets_a_short_answer(hinged):
+    with send(hinged, head("GET", "/v1/models/absent")) as client:
+        client.shutdown(socket.SHUT_WR)
+        receive(client).problem(404, "model_not_found")
+
+
 def test_head_has_no_body(hinged):
     with send(hinged, head("HEAD", "/healthz", None, "Connection: close")) as client:
         text = client.makefile("rb").read()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from daemon import SANITIZE, Daemon, npy
+from daemon import SANITIZE, Daemon, npy, warning_codes
 from serving import (ASK, ENDLESS, ENDLESS_BODY, begin_reply, head, job, memory_in_use, metrics,
                      receive, run_hinged, running_job, send, send_endless, served_tag,
                      start_endless, tagged, wait_for_state, wait_until)
@@ -161,9 +161,23 @@ def test_finished_jobs_expire(start_daemon):
     wait_until(lambda: brief.get(path).status == 404)
 
 
+def test_unread_results_cannot_fill_the_memory(start_daemon):
+    daemon = start_daemon("--memory-limit", "8M")
+    paths = [daemon.post("/v1/gram", noise(150, 1), progress=True).headers["Location"]
+             for _ in range(5)]
+    assert daemon.get(paths[0]).status == 404 and daemon.get(paths[-1]).ok()["result"]["gram"]
+    assert memory_in_use(daemon) < 1.1 * 2**20
+
+
 def noise(rows, columns):
     generator = np.random.default_rng(0)
     return npy(np.column_stack([generator.normal(size=(rows, columns)), np.arange(rows) % 2]))
+
+
+def test_a_slow_job_says_so_before_it_starts(daemon):
+    accepted = daemon.post("/v1/models/m/fit", noise(600_000, 2), async_=True).ok(202)
+    daemon.delete(f"/v1/jobs/{accepted['id']}").ok(204)
+    assert "slow_fit" in warning_codes(accepted)
 
 
 def test_what_can_never_fit_in_memory_is_refused_with_the_figures(start_daemon):

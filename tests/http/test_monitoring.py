@@ -47,6 +47,7 @@ def test_metrics_count_what_happened(used):
     buckets = [value for name, value in samples.items() if "_bucket{" + PREDICT in name]
     assert buckets == sorted(buckets) and buckets[-2] == 5
     assert 0 < samples['hinged_model_memory_bytes{model="m"}'] < samples["hinged_memory_used_bytes"]
+    assert samples["process_resident_memory_bytes"] == pytest.approx(used.memory(), rel=0.2)
     assert not any("absent" in name or "where" in name for name in samples)
 
 

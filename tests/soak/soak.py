@@ -30,8 +30,10 @@ def main(seconds):
             samples.append(at_rest(daemon))
             print("{} actions: {} bytes resident, {:.0f} counted, {} descriptors".format(
                 crowd.counts.total(), *samples[-1]), flush=True)
+    # The least of three, since a few huge pages come and go in the heap.
+    early, late = (map(min, zip(*some)) for some in (samples[:3], samples[-3:]))
     for what, first, last, slack in zip(["resident memory", "counted memory", "descriptors"],
-                                        samples[1], samples[-1], [2 << 20, 1000, 0]):
+                                        early, late, [3 << 20, 1000, 0]):
         if last > first + slack:
             sys.exit(f"{what} grew from {first} to {last}")
     print("Memory and descriptors stayed flat.", dict(crowd.counts))
