@@ -1,24 +1,26 @@
 /* Keeps a read-only daemon up with the one that writes its directory. It polls, since network file
- * systems and mounted volumes send no notice of changes. */
+ * systems and mounted volumes send no notice of changes; and on a thread of its own, since those
+ * of the pool would make it wait behind predictions. */
 #pragma once
 
 #include "server/store.h"
 
 #include <uv.h>
 
+/* All zeros is one that has not started. */
 typedef struct {
     hg_store *store;
     hg_registry *registry;
-    uv_timer_t timer;
-    uv_work_t request;
-    hg_task task;
-    hg_ctx ctx;
-    bool loaded;        /* by the poll that has just run */
-    double last_loaded; /* by hg_now() */
-    bool failing, stopped;
+    hg_budget *budget;
+    _Atomic double last_loaded; /* by hg_now() */
+
+    bool running;
+    uv_thread_t thread;
+    hg_task life; /* fails when it is to stop, which also ends a load */
+    uv_mutex_t lock;
+    uv_cond_t stopping;
 } hg_follower;
 
-bool hg_follower_start(hg_follower *follower, uv_loop_t *loop, hg_store *store,
-                       hg_registry *registry, hg_budget *budget);
-/* Running the loop out then waits for a poll that is under way. */
+bool hg_follower_start(hg_follower *follower, hg_store *store, hg_registry *registry,
+                       hg_budget *budget);
 void hg_follower_stop(hg_follower *follower);

@@ -1,5 +1,7 @@
 #include "server/scheduler.h"
 
+#include "server/heap.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -68,8 +70,7 @@ bool hg_scheduler_init(hg_scheduler *scheduler, uv_loop_t *loop, const hg_settin
 
     char size[32];
     snprintf(size, sizeof size, "%zu",
-             scheduler->short_lane.max_running + scheduler->long_lane.max_running + threads +
-                 settings->read_only);
+             scheduler->short_lane.max_running + scheduler->long_lane.max_running + threads);
     scheduler->summons.data = scheduler;
     return setenv("UV_THREADPOOL_SIZE", size, 1) == 0 &&
            uv_async_init(loop, &scheduler->summons, answer_summons) == 0;
@@ -109,6 +110,9 @@ static void run_step(uv_work_t *request) {
     hg_work *work = request->data;
     hg_call *call = work->call;
     give_way_to_loop(work->scheduler);
+    if (call->lane == HG_LANE_LONG || call->request.body.size > MEBIBYTE) {
+        hg_heap_trim_excess(work->scheduler->budget);
+    }
     hg_pool_enter(&work->scheduler->pool);
     do {
         hg_call_step(call);

@@ -1,9 +1,8 @@
 /* Runs the steps of calls on libuv's pool. Everything here belongs to the loop.
  *
  * That pool is a single queue, so nothing is handed to it until a thread is known to be free: it
- * has one for each place in the two lanes and for each helper of a parallel loop (and for a
- * replica's polls). Short work is therefore never stuck behind long work, and what is still waiting
- * can be withdrawn. */
+ * has one for each place in the two lanes and for each helper of a parallel loop. Short work is
+ * therefore never stuck behind long work, and what is still waiting can be withdrawn. */
 #pragma once
 
 #include "api/call.h"

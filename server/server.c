@@ -1,10 +1,9 @@
 #include "server/server.h"
 
 #include "api/registry.h"
-#include "config/machine.h"
+#include "server/heap.h"
 #include "server/log.h"
 
-#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -53,22 +52,18 @@ static bool cancel_job(hg_host *host, const char *id) {
     return job != NULL;
 }
 
-/* Fresh pages cost more than filling them does, so what one job frees is kept for the next. One
- * heap, because malloc_trim() cannot shrink the heaps that other threads would otherwise have. */
-static void tune_heap(size_t memory_limit) {
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, (int)hg_min(memory_limit / 32, 128 << 20));
-    mallopt(M_TRIM_THRESHOLD, (int)hg_min(memory_limit / 16, 512 << 20));
-}
-
-/* Gives it back once no job has ended for a moment, or at once if the process is over its limit. */
+/* Once no work has ended for a moment, nothing is about to reuse what it freed. */
 static void trim_heap(hg_server *server) {
     double last_ended =
         fmax(server->jobs.last_ended, fmax(server->last_upload, server->follower.last_loaded));
-    if (server->trimmed != last_ended &&
-        (hg_now() - last_ended > QUIET_SECONDS || hg_machine_resident() > server->budget.limit)) {
+    if (server->trimmed == last_ended) {
+        return;
+    }
+    if (hg_now() - last_ended > QUIET_SECONDS) {
         server->trimmed = last_ended;
-        malloc_trim(0);
+        hg_heap_trim();
+    } else {
+        hg_heap_trim_excess(&server->budget);
     }
 }
 
@@ -160,26 +155,33 @@ static void require_named_model(const hg_ctx *ctx, const hg_settings *settings,
     }
 }
 
-static bool open_store(hg_server *server) {
+static bool load_models(const hg_ctx *ctx, hg_server *server) {
     const hg_settings *settings = server->settings;
-    hg_task task = {0};
-    hg_ctx ctx = {.task = &task, .budget = &server->budget};
-    if (hg_store_open(&ctx, &server->store, settings)) {
-        hg_registry *registry = server->service.registry =
-            hg_registry_open(&server->store.storage, (size_t)settings->keep_versions);
-        if (!registry || (settings->read_only &&
-                          !hg_follower_start(&server->follower, &server->loop, &server->store,
-                                             registry, &server->budget))) {
-            hg_fail(&ctx, HG_E_OUT_OF_MEMORY, "There is no memory for the list of models.");
-        } else {
-            hg_store_load(&ctx, &server->store, registry);
-            require_named_model(&ctx, settings, registry);
-        }
+    if (!hg_store_open(ctx, &server->store, settings)) {
+        return false;
     }
-    if (!hg_ok(&ctx)) {
+    hg_registry *registry =
+        hg_registry_open(&server->store.storage, (size_t)settings->keep_versions);
+    server->service.registry = registry;
+    if (!registry) {
+        return hg_fail(ctx, HG_E_OUT_OF_MEMORY, "There is no memory for the list of models.");
+    }
+    hg_store_load(ctx, &server->store, registry);
+    require_named_model(ctx, settings, registry);
+    return hg_ok(ctx) &&
+           (!settings->read_only ||
+            hg_follower_start(&server->follower, &server->store, registry, &server->budget) ||
+            hg_fail(ctx, HG_E_OUT_OF_MEMORY,
+                    "The thread that follows the data directory cannot start."));
+}
+
+static bool open_store(hg_server *server) {
+    hg_task task = {0};
+    bool loaded = load_models(&(hg_ctx){.task = &task, .budget = &server->budget}, server);
+    if (!loaded) {
         hg_log(HG_LOG_ERROR, "%s", task.error.detail);
     }
-    return hg_ok(&ctx);
+    return loaded;
 }
 
 static void announce(const hg_server *server, const hg_listener *listener) {
@@ -236,7 +238,7 @@ int hg_serve(const hg_settings *settings) {
                     .sample_points = (size_t)settings->sample_points,
                     .read_only = settings->read_only},
     };
-    tune_heap(settings->memory_limit);
+    hg_heap_tune(&server.budget);
     if (sodium_init() < 0 || uv_loop_init(&server.loop) != 0) {
         hg_log(HG_LOG_ERROR, "The event loop cannot be set up.");
         return EXIT_FAILURE;

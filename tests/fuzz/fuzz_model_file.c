@@ -7,80 +7,72 @@
 #include "api/registry.h"
 #include "api/routes.h"
 #include "core/model/algorithms.h"
+#include "tests/fuzz/requests.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static const char *const bodies[] = {
-    "a,b,colour,label\n0,1,red,x\n1,,red,x\n0,2,blue,x\n5,5,blue,y\n6,5,red,y\n5,7,grey,y\n"
-    "9,0,grey,z\n9,1,blue,z\n8,0,red,z\n",
-    "0 1:1 3:2\n0 1:2\n0 2:1 3:1\n1 2:5 40:1\n1 2:6\n1 3:4 40:2\n",
+/* Members of a JSON body. */
+static const char *const tables[] = {
+    "\"X\":[[0,1,\"red\"],[1,null,\"red\"],[0,2,\"blue\"],[5,5,\"blue\"],[6,5,\"red\"],[5,7,"
+    "\"grey\"],"
+    "[9,0,\"grey\"],[9,1,\"blue\"],[8,0,\"red\"]],\"y\":[0,0,0,1,1,1,2,2,2]",
+    "\"X\":{\"shape\":[6,40],\"indptr\":[0,2,3,4,6,7,8],\"indices\":[0,2,0,1,1,39,1,39],"
+    "\"data\":[1,2,2,1,5,1,6,2]},\"y\":[\"a\",\"a\",\"a\",\"b\",\"b\",\"b\"]",
 };
 
 /* Each is tried on each algorithm, and dropped if the algorithm has no such option. */
-static const hg_field variants[] = {
-    {"", ""},
-    {"kernel", "linear"},
-    {"kernel", "poly"},
-    {"multiclass", "ovr"},
-    {"feature_map", "nystroem"},
-    {"feature_map", "polynomial"},
-    {"min_samples_leaf", "1"},
-    {"class_weight", "{\"x\":2}"},
+static const char *const variants[] = {
+    "\"scaler\":\"auto\"",
+    "\"class_weight\":{\"0\":2}",
+    "\"kernel\":\"linear\"",
+    "\"kernel\":\"poly\"",
+    "\"multiclass\":\"ovr\"",
+    "\"feature_map\":\"nystroem\"",
+    "\"feature_map\":\"polynomial\"",
+    "\"min_samples_leaf\":1",
 };
 
 typedef struct {
     const hg_model *model;
-    const char *body;
+    const char *table;
 } original;
 
-/* Returns the status. */
-static int request(hg_service *service, const char *method, const char *path, const hg_field *query,
-                   size_t n_query, const char *body, size_t size) {
-    hg_call *call = hg_call_new(service);
-    call->request =
-        (hg_request){.method = method, .path = path, .query = query, .n_query = n_query};
-    hg_buffer_append(&call->ctx, &call->request.body, body, size);
-    hg_call_route(call);
-    for (hg_call_start(call); call->lane != HG_LANE_DONE;) {
-        hg_call_step(call);
-    }
-    int status = call->response.status;
-    if (status == 500) {
-        fprintf(stderr, "%s %s: %s\n", method, path, call->task.error.detail);
-        abort();
-    }
-    hg_call_free(call);
-    return status;
+static int send_json(rig *run, const char *path, const hg_field *query, const char *table,
+                     const char *option) {
+    char body[1024];
+    int size = snprintf(body, sizeof body, "{%s%s%s}", table, *option ? "," : "", option);
+    return rig_request(run, "POST", path, query, NULL, (hg_span){body, (size_t)size});
 }
 
 static const original *pick_original(uint8_t choice) {
-    static original originals[256];
+    static original originals[UINT8_MAX + 1];
     static size_t count;
     static hg_arena arena;
-    static hg_service service = {.max_body = 1 << 20, .sample_points = 5};
-    hg_ctx ctx = {.task = &(hg_task){0}};
-    if (count > 0) {
-        return &originals[choice % count];
-    }
-    service.registry = hg_registry_new();
-    for (size_t a = 0; hg_algorithm_at(a); a++) {
-        for (size_t i = 0; i < HG_COUNT(variants) * HG_COUNT(bodies); i++) {
-            const char *body = bodies[i % HG_COUNT(bodies)];
-            const hg_field query[] = {{"algorithm", hg_algorithm_at(a)->name},
-                                      variants[i / HG_COUNT(bodies)]};
-            if (request(&service, "POST", "/v1/models/m/fit", query, 2, body, strlen(body)) ==
-                200) {
-                originals[count++] =
-                    (original){hg_registry_model(&ctx, &arena, service.registry, "m", 0), body};
+    static rig run;
+    if (!run.service.registry) {
+        rig_open(&run);
+        run.service.budget = NULL;
+        run.service.sample_points = 5;
+        hg_ctx ctx = {.task = &(hg_task){0}};
+        for (size_t a = 0; hg_algorithm_at(a); a++) {
+            hg_field query = {"algorithm", hg_algorithm_at(a)->name};
+            for (size_t i = 0; i < HG_COUNT(variants) * HG_COUNT(tables); i++) {
+                const char *table = tables[i % HG_COUNT(tables)];
+                if (send_json(&run, "/v1/models/m/fit", &query, table,
+                              variants[i / HG_COUNT(tables)]) == 200) {
+                    originals[count++] = (original){
+                        hg_registry_model(&ctx, &arena, run.service.registry, "m", 0), table};
+                }
             }
         }
     }
-    return &originals[0];
+    if (count == 0) {
+        abort();
+    }
+    return &originals[choice % count];
 }
 
 typedef struct {
@@ -152,18 +144,25 @@ static void forge(const hg_model *model, const edit *edits, size_t n_edits, hg_b
     }
 }
 
-static void ask_everything(hg_service *service, const char *rows) {
+static void ask_everything(rig *run, const char *table) {
     static const char prefix[] = "/v1/models/{name}";
     const hg_route *route;
     for (size_t i = 0; (route = hg_route_at(i)); i++) {
-        if (strncmp(route->pattern, prefix, strlen(prefix)) == 0 &&
-            !(route->flags & HG_ROUTE_CHANGES)) {
-            char path[128];
-            snprintf(path, sizeof path, "/v1/models/m%s", route->pattern + strlen(prefix));
-            request(service, route->method, path, NULL, 0, rows,
-                    strcmp(route->method, "POST") == 0 ? strlen(rows) : 0);
+        if (strncmp(route->pattern, prefix, strlen(prefix)) != 0 ||
+            route->flags & HG_ROUTE_CHANGES) {
+            continue;
+        }
+        char path[128];
+        snprintf(path, sizeof path, "/v1/models/m%s", route->pattern + strlen(prefix));
+        if (strcmp(route->method, "POST") == 0) {
+            send_json(run, path, NULL, table, "");
+        } else {
+            rig_request(run, "GET", path, NULL, NULL, (hg_span){"", 0});
         }
     }
+    rig_request(run, "GET", "/v1/models/m/export", &(hg_field){"format", "libsvm"}, NULL,
+                (hg_span){"", 0});
+    rig_request(run, "GET", "/v2/models/m", NULL, NULL, (hg_span){"", 0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -175,15 +174,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     HG_SCRATCH_BUFFER(file);
     forge(from->model, (const edit *)(data + 1), n_edits, &file);
 
-    hg_budget budget = {.limit = 24 << 20};
-    hg_service service = {.registry = hg_registry_new(), .budget = &budget, .max_body = 1 << 20};
-    int status = request(&service, "PUT", "/v1/models/m", NULL, 0, file.data, file.size);
-    if (status == 200) {
-        ask_everything(&service, from->body);
-    }
-    hg_registry_free(service.registry);
-    if (budget.used != 0 || (n_edits == 0 && status != 200)) {
+    rig run;
+    rig_open(&run);
+    if (rig_request(&run, "PUT", "/v1/models/m", NULL, NULL, (hg_span){file.data, file.size}) ==
+        200) {
+        ask_everything(&run, from->table);
+    } else if (n_edits == 0) {
         abort();
     }
+    rig_close(&run);
     return 0;
 }

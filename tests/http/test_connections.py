@@ -12,7 +12,7 @@ import pytest
 
 from daemon import npy
 from serving import (ASK, descriptors, exchange, head, is_closed, memory_in_use, metrics, receive,
-                     send, tagged, wait_until)
+                     send, send_endless, tagged, wait_until)
 
 HEALTH = head("GET", "/healthz")
 FIT = "/v1/models/m/fit"
@@ -130,13 +130,14 @@ def test_idle_connections_give_way_at_the_limit(start_daemon):
         assert is_closed(oldest)
 
 
-def test_silent_and_slow_clients_are_cut_off(start_daemon):
+def test_silent_and_slow_clients_are_cut_off_but_not_one_that_waits_for_a_job(start_daemon):
     daemon = start_daemon("--idle-timeout", 0.6, "--upload-timeout", 1.2)
     at_rest = memory_in_use(daemon)
     silent = send(daemon)
     stalled = send(daemon, head("POST", FIT, 1_000_000) + b"1,2\n" * 50_000)
     slow_head = send(daemon, b"GET /healthz HTTP/1.1\r\nX-Slow: ")
     slow_body = send(daemon, head("POST", FIT, 1000))
+    patient = send_endless(daemon, timeout=2.1)  # longer than the library's own timeout, too
 
     def trickle(client):
         client.settimeout(0.05)
@@ -156,6 +157,7 @@ def test_silent_and_slow_clients_are_cut_off(start_daemon):
     assert to_body.startswith(b"HTTP/1.1 408") and b"--upload-timeout" in to_body
     assert is_closed(silent)
     receive(stalled).problem(408, "upload_timeout", "200000 bytes", "--idle-timeout")
+    receive(patient).problem(504)
     wait_until(lambda: memory_in_use(daemon) == at_rest)
 
 

@@ -1,0 +1,25 @@
+#include "server/heap.h"
+
+#include "config/machine.h"
+
+#include <malloc.h>
+
+enum { PROGRAM_BYTES = 16 << 20 };
+
+/* One heap, because malloc_trim() cannot shrink the heaps that other threads would otherwise have.
+ */
+void hg_heap_tune(const hg_budget *budget) {
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, (int)hg_min(budget->limit / 32, 128 << 20));
+    mallopt(M_TRIM_THRESHOLD, (int)hg_min(budget->limit / 16, 512 << 20));
+}
+
+void hg_heap_trim(void) {
+    malloc_trim(0);
+}
+
+void hg_heap_trim_excess(const hg_budget *budget) {
+    if (hg_machine_resident() > PROGRAM_BYTES + atomic_load(&budget->used) + budget->limit / 8) {
+        hg_heap_trim();
+    }
+}
