@@ -95,7 +95,7 @@ lint-packages: | build/.test-packages
 lint: $(TIDY) lint-packages
 	clang-format --dry-run --Werror $(FILES)
 	$(PYTHON) -m flake8 tests
-	shellcheck $$(grep -rlE '^#!.*\b(ba)?sh$$' .ci tests)
+	shellcheck $$(grep -rlE '^#!.*\b(ba)?sh$$' .ci docker tests --exclude-dir=node_modules)
 
 $(TIDY): tidy/%: lint-packages
 	@echo "  TIDY $*"

@@ -56,7 +56,7 @@ paths:
       requestBody:
         required: true
         content:
-          application/octet-stream: {}
+          application/octet-stream: {schema: {type: string, format: binary}}
       responses:
         "200": {$ref: "#/components/responses/Model"}
         default: {$ref: "#/components/responses/Problem"}
@@ -151,7 +151,7 @@ paths:
               schema: {$ref: "#/components/schemas/Score"}
             application/x-ndjson: &progress
               schema: {$ref: "#/components/schemas/ProgressLine"}
-            image/svg+xml: {}
+            image/svg+xml: {schema: {type: string}}
         "202": {$ref: "#/components/responses/Accepted"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -305,8 +305,8 @@ paths:
               description: needs_range_file, if the LIBSVM model expects scaled rows.
               schema: {type: string}
           content:
-            application/octet-stream: {}
-            text/plain: {}
+            application/octet-stream: {schema: {type: string, format: binary}}
+            text/plain: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/boundary.svg:
@@ -322,7 +322,7 @@ paths:
         "200":
           description: The picture.
           content:
-            image/svg+xml: {}
+            image/svg+xml: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/search.svg:
@@ -365,7 +365,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Comparison"}
-            image/svg+xml: {}
+            image/svg+xml: {schema: {type: string}}
             application/x-ndjson: *progress
         "202": {$ref: "#/components/responses/Accepted"}
         default: {$ref: "#/components/responses/Problem"}
@@ -389,9 +389,9 @@ paths:
                   properties:
                     X: {$ref: "#/components/schemas/Rows"}
                     "Y": {description: X if absent., $ref: "#/components/schemas/Rows"}
-          text/csv: {}
-          text/x-libsvm: {}
-          application/x-npy: {}
+          text/csv: {schema: {type: string}}
+          text/x-libsvm: {schema: {type: string}}
+          application/x-npy: {schema: {type: string, format: binary}}
       responses:
         "200":
           description: A row for each of X and a column for each of Y.
@@ -619,7 +619,7 @@ paths:
         "200":
           description: The text exposition format, version 0.0.4.
           content:
-            text/plain: {}
+            text/plain: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /openapi.yaml:
@@ -631,7 +631,7 @@ paths:
         "200":
           description: OpenAPI 3.1.
           content:
-            application/yaml: {}
+            application/yaml: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /:
@@ -643,7 +643,7 @@ paths:
         "200":
           description: It uses only this API.
           content:
-            text/html: {}
+            text/html: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /page/{file}:
@@ -657,10 +657,10 @@ paths:
         "200":
           description: The file.
           content:
-            text/javascript: {}
-            text/css: {}
-            text/csv: {}
-            image/svg+xml: {}
+            text/javascript: {schema: {type: string}}
+            text/css: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
+            image/svg+xml: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
 components:
@@ -695,10 +695,10 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/TrainingBody"}
-        text/csv: {}
-        text/tab-separated-values: {}
-        text/x-libsvm: {}
-        application/x-npy: {}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        text/x-libsvm: {schema: {type: string}}
+        application/x-npy: {schema: {type: string, format: binary}}
     Search:
       description: Labelled rows, perhaps gzipped; none if `dataset` names them.
       content:
@@ -707,10 +707,10 @@ components:
             allOf:
               - $ref: "#/components/schemas/TrainingBody"
               - $ref: "#/components/schemas/SearchOptions"
-        text/csv: {}
-        text/tab-separated-values: {}
-        text/x-libsvm: {}
-        application/x-npy: {}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        text/x-libsvm: {schema: {type: string}}
+        application/x-npy: {schema: {type: string, format: binary}}
     Labelled:
       description: Labelled rows, perhaps gzipped.
       content:
@@ -719,10 +719,10 @@ components:
             allOf:
               - $ref: "#/components/schemas/Table"
               - $ref: "#/components/schemas/ScoreOptions"
-        text/csv: {}
-        text/tab-separated-values: {}
-        text/x-libsvm: {}
-        application/x-npy: {}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        text/x-libsvm: {schema: {type: string}}
+        application/x-npy: {schema: {type: string, format: binary}}
     Rows:
       description: Rows, perhaps gzipped. JSON may be the bare rows, or one bare record.
       content:
@@ -734,10 +734,10 @@ components:
                   - $ref: "#/components/schemas/PredictionOptions"
                   - $ref: "#/components/schemas/JobOptions"
               - $ref: "#/components/schemas/Rows"
-        text/csv: {}
-        text/tab-separated-values: {}
-        text/x-libsvm: {}
-        application/x-npy: {}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        text/x-libsvm: {schema: {type: string}}
+        application/x-npy: {schema: {type: string, format: binary}}
     V2Inference:
       description: With binary tensors, Inference-Header-Content-Length says where the JSON ends.
       required: true
@@ -761,7 +761,7 @@ components:
                   properties:
                     name: {enum: [predict, predict_proba, decision_function]}
                     parameters: {type: object, additionalProperties: true}
-        application/octet-stream: {}
+        application/octet-stream: {schema: {type: string, format: binary}}
 
   responses:
     V2Error:
@@ -830,7 +830,7 @@ components:
               id: {type: string}
               outputs: {type: array, items: {$ref: "#/components/schemas/V2Tensor"}}
               warnings: {$ref: "#/components/schemas/Warnings"}
-        application/octet-stream: {}
+        application/octet-stream: {schema: {type: string, format: binary}}
     Problem:
       description: What went wrong, where, and how to mend it. 503 comes with Retry-After.
       content:
@@ -860,7 +860,7 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/Answers"}
         application/x-ndjson: *progress
-        text/csv: {}
+        text/csv: {schema: {type: string}}
     Dataset:
       description: The table as it was understood.
       content:

@@ -65,6 +65,6 @@ def check_reply(method, path, reply):
         return
     media_type = reply.headers.get_content_type()
     schema = response["content"][media_type].get("schema")
-    if schema:
+    if schema and media_type.endswith("json"):
         for line in reply.body.splitlines() if media_type.endswith("ndjson") else [reply.body]:
             validate(json.loads(line), schema)
