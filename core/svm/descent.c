@@ -22,9 +22,11 @@ enum {
 
 /* Single precision is given up once rounding could take more than this share of tol. */
 static const double ROUNDING_SHARE = 0.75;
-/* A round aims to cut the gap to this share. */
-static const double ROUND_AIM = 0.3;
-static const double SMALL_PROBLEM_AIM = 0.01;
+/* A round aims to cut the gap to a share of what the last one cut it to. While rows outside the set
+ * keep undoing its work, that share is the first of these; as they settle it falls to the second.
+ */
+static const double MODEST_AIM = 0.25;
+static const double BOLD_AIM = 0.01;
 /* The last round goes a little past the goal, which saves another for the stragglers. */
 static const double LAST_AIM = 0.7;
 /* SMO is zigzagging if a round takes more steps than this for each member. */
@@ -89,7 +91,8 @@ size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables
 static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_level *level,
                            const hg_kernel_block *block, double *values) {
     double gap = hg_level_gap(level);
-    double aim = level->count <= HG_SMALL_PROBLEM ? SMALL_PROBLEM_AIM : ROUND_AIM;
+    double aim =
+        level->count <= HG_SMALL_PROBLEM ? 0 : MODEST_AIM * gap / fmax(level->last_gap, gap);
     double step_cycles = (double)block->count + STEP_CYCLES;
     size_t n_free = hg_working_set_free(&level->set, &level->variables);
     double patience = fmax(STEPS_PER_MEMBER * step_cycles, hg_newton_cycles(n_free) / step_cycles);
@@ -99,7 +102,7 @@ static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_leve
                              .variables = &level->variables,
                              .middle = level->survey.bottom + gap / 2,
                              .gap = gap,
-                             .goal = fmax(gap * aim, goal_of(descent) * LAST_AIM),
+                             .goal = fmax(gap * fmax(aim, BOLD_AIM), goal_of(descent) * LAST_AIM),
                              .max_steps = hg_min((size_t)fmin(patience, MOST_STEPS), allowed),
                              .memory = descent->smo->memory->curvatures};
     size_t steps = hg_subproblem_solve(&problem, values);
@@ -121,6 +124,7 @@ static bool run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
     }
     double values[HG_MAX_BLOCK];
     optimise_block(ctx, descent, level, &block, values);
+    level->last_gap = hg_level_gap(level);
     size_t n_moved = hg_assign(ctx, level->matrix, &level->variables, set->members, values,
                                set->count, &descent->smo->drift);
     descent->cycles += 4 * (double)level->count + hg_kernel_matrix_cycles(level->matrix, n_moved);

@@ -7,7 +7,8 @@ enum {
     COSTLY_CYCLES = 4,       /* a value this slow is quicker to fetch even from main memory */
     SHARED_CYCLES = 1 << 17, /* work that is worth waking other threads for */
     COLLAPSED_ROWS = 4,      /* a collapsed row costs about as much as this many others */
-    CACHED_SPAN = 1024,      /* columns in a task that only reads the cache */
+    NOMINAL_CACHE = 64 << 20,
+    CACHED_SPAN = 1024, /* columns in a task that only reads the cache */
 };
 
 static const hg_points *points_of(const hg_kernel_matrix *matrix) {
@@ -72,6 +73,24 @@ static void compute(const hg_space *space, const hg_strip *strip, const uint32_t
     }
 }
 
+static size_t row_bytes(const hg_kernel_matrix *matrix) {
+    return hg_padded(matrix->panels.count) * hg_value_size(matrix->precision);
+}
+
+bool hg_kernel_matrix_could_hold(const hg_kernel_matrix *matrix, size_t rows) {
+    return rows * row_bytes(matrix) <= NOMINAL_CACHE;
+}
+
+bool hg_kernel_matrix_use_cache(const hg_ctx *ctx, hg_arena *arena, hg_kernel_matrix *matrix,
+                                hg_cache_memory memory) {
+    if (matrix->caches || collapses(matrix)) {
+        return true;
+    }
+    matrix->caches = true;
+    return hg_row_cache_open(ctx, arena, memory, matrix->panels.count, row_bytes(matrix),
+                             &matrix->cache);
+}
+
 bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
                            hg_precision precision, const uint32_t *rows, size_t count,
                            hg_cache_memory memory, hg_kernel_matrix *out) {
@@ -79,9 +98,8 @@ bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *s
     if (!pack(ctx, arena, out, rows, count, &out->panels)) {
         return false;
     }
-    out->caches = !collapses(out) && (count <= SHORT_ROW || value_cycles(out) >= COSTLY_CYCLES);
-    return hg_row_cache_open(ctx, arena, out->caches ? memory : (hg_cache_memory){0}, count,
-                             hg_padded(count) * hg_value_size(precision), &out->cache);
+    return (count > SHORT_ROW && value_cycles(out) < COSTLY_CYCLES) ||
+           hg_kernel_matrix_use_cache(ctx, arena, out, memory);
 }
 
 /* Rows of the space, and where the values of each against all the panels lie or are to go. */
@@ -252,7 +270,7 @@ bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const u
     char *places[HG_MAX_BLOCK];
     hg_panels panels;
     row_job job = {matrix->space, &panels, missing, places, 0, NULL, NULL};
-    size_t row_bytes = hg_padded(count) * hg_value_size(matrix->precision);
+    size_t stride = hg_padded(count) * hg_value_size(matrix->precision);
     out->precision = matrix->precision;
     out->members = members;
     out->count = count;
@@ -262,7 +280,7 @@ bool hg_kernel_matrix_block(const hg_ctx *ctx, hg_kernel_matrix *matrix, const u
         out->rows[i].whole = out->rows[i].values != NULL;
         if (!out->rows[i].whole) {
             missing[job.count] = columns[i];
-            out->rows[i].values = places[job.count] = (char *)memory + job.count * row_bytes;
+            out->rows[i].values = places[job.count] = (char *)memory + job.count * stride;
             job.count++;
         }
     }

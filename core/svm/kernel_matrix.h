@@ -17,6 +17,12 @@ typedef struct {
 bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
                            hg_precision precision, const uint32_t *rows, size_t count,
                            hg_cache_memory memory, hg_kernel_matrix *out);
+/* For rows that will be used over and over. Those that are short or costly are cached anyway. */
+bool hg_kernel_matrix_use_cache(const hg_ctx *ctx, hg_arena *arena, hg_kernel_matrix *matrix,
+                                hg_cache_memory memory);
+/* Whether a cache of ordinary size holds this many rows. Choices go by this, and never by the real
+ * size, so that memory cannot change a result. */
+bool hg_kernel_matrix_could_hold(const hg_kernel_matrix *matrix, size_t rows);
 /* Roughly, the cycles it takes to subtract `count` rows that are not cached. */
 double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count);
 

@@ -1,7 +1,5 @@
 #include "core/svm/level.h"
 
-/* Choices assume this much cache, so that they never depend on how much there really is. */
-enum { NOMINAL_CACHE = 64 << 20 };
 /* Variables looked at to judge whether to shrink. */
 enum { SAMPLE = 256 };
 
@@ -24,6 +22,7 @@ bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *varia
     level->matrix = matrix;
     level->marks = HG_NEW(ctx, arena, bool, variables->count);
     level->origins = NULL;
+    level->last_gap = 0;
     hg_working_set_begin(&level->set, variables);
     return level->marks != NULL;
 }
@@ -37,8 +36,7 @@ static bool is_active(const hg_level *level, size_t i) {
 
 /* While the rows in use are cached, long rows cost little, and shrinking would lose them. */
 static bool stays_cached(const hg_level *level, size_t rows) {
-    return level->matrix->caches &&
-           rows <= NOMINAL_CACHE / (level->count * hg_value_size(level->matrix->precision));
+    return level->matrix->caches && hg_kernel_matrix_could_hold(level->matrix, rows);
 }
 
 bool hg_level_should_shrink(const hg_level *level, size_t *n_free) {

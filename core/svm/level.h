@@ -11,6 +11,7 @@ typedef struct hg_level {
     hg_kernel_matrix *matrix;
     hg_working_set set;
     hg_survey survey;
+    double last_gap;         /* before the last round, or 0 */
     bool *marks;             /* scratch for the working set */
     const uint32_t *origins; /* below the top: each variable's index in the level above */
 } hg_level;

@@ -7,13 +7,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Products of C and a weight are cut to this, so that sums of values cannot overflow. */
 static const double WIDEST_BOX = 1e150;
 
 /* A share of a value that is only rounding. */
 static const double CRUMB = 1e-13;
-static const double BOUNDED = 0.5;
+/* One solution says little about that for a C this many times larger. */
+static const double LONGEST_LEAP = 1000;
 
 typedef struct {
     const hg_training *training;
@@ -21,30 +23,33 @@ typedef struct {
     hg_smo smo;
 } trainer;
 
-enum { NO_FOLD = -2 };
+enum { NO_FOLD = -2, SEVERAL_FOLDS = -3 };
 
 static double bound_of(const trainer *self, double cost, uint32_t row) {
     double bound = cost * self->training->problem->weights[row];
     return bound < WIDEST_BOX ? bound : WIDEST_BOX;
 }
 
-/* Each variable's box is the sum of those of its twins, less any in the fold that is held out. */
-static void set_bounds(trainer *self, double cost, int32_t fold) {
+/* A variable's box is the sum of those of its twins, less any in the fold that is held out. */
+static void set_box(trainer *self, size_t i, double cost, int32_t fold) {
     const hg_training *training = self->training;
-    hg_variables *variables = &self->smo.variables;
-    for (size_t i = 0; i < self->smo.count; i++) {
-        double bound = 0;
-        for (uint32_t row = self->contest->rows[i]; row != HG_NO_TWIN; row = training->twins[row]) {
-            if (fold == NO_FOLD || training->held_out->folds[row] != fold) {
-                bound += bound_of(self, cost, row);
-            }
+    double bound = 0;
+    for (uint32_t row = self->contest->rows[i]; row != HG_NO_TWIN; row = training->twins[row]) {
+        if (fold == NO_FOLD || training->held_out->folds[row] != fold) {
+            bound += bound_of(self, cost, row);
         }
-        variables->lower[i] = self->smo.target[i] > 0 ? 0 : -bound;
-        variables->upper[i] = self->smo.target[i] > 0 ? bound : 0;
+    }
+    self->smo.variables.lower[i] = self->smo.target[i] > 0 ? 0 : -bound;
+    self->smo.variables.upper[i] = self->smo.target[i] > 0 ? bound : 0;
+}
+
+static void set_boxes(trainer *self, double cost) {
+    for (size_t i = 0; i < self->smo.count; i++) {
+        set_box(self, i, cost, NO_FOLD);
     }
 }
 
-/* Values at their bound mostly stay there as it grows, so where they are many, all grow with it. */
+/* Values at their bound mostly stay there as it grows, so where they are most, all grow with it. */
 static void raise_cost(trainer *self, double from, double to) {
     hg_variables *variables = &self->smo.variables;
     size_t n_support = 0;
@@ -53,8 +58,8 @@ static void raise_cost(trainer *self, double from, double to) {
         n_support += variables->value[i] != 0;
         n_bounded += fabs(variables->value[i]) == variables->upper[i] - variables->lower[i];
     }
-    set_bounds(self, to, NO_FOLD);
-    if (n_bounded <= n_support * BOUNDED || to / from > 1000 || to > 1e50) {
+    set_boxes(self, to);
+    if (2 * n_bounded <= n_support || to / from > LONGEST_LEAP || to > sqrt(WIDEST_BOX)) {
         return;
     }
     hg_smo_scale(&self->smo, to / from);
@@ -135,17 +140,34 @@ static bool keep(const hg_ctx *ctx, const trainer *self, double cost, hg_smo_res
     return hg_kernel_check(ctx, &out->intercept, 1);
 }
 
-static void write_scores(const trainer *self, int32_t fold, double intercept) {
+/* The variables that may have a row in one fold. */
+typedef struct {
+    int32_t fold;
+    size_t count;
+    uint32_t *members;
+} holding;
+
+static void pick_fold(holding *held, const int32_t *fold_of, size_t count) {
+    size_t picked = 0;
+    for (size_t i = 0; i < count; i++) {
+        held->members[picked] = (uint32_t)i;
+        picked += (fold_of[i] == held->fold) | (fold_of[i] == SEVERAL_FOLDS);
+    }
+    held->count = picked;
+}
+
+static void write_scores(const trainer *self, const holding *held, double intercept) {
     const hg_training *training = self->training;
     const hg_contest *contest = self->contest;
     bool paired = contest->negative >= 0;
     size_t width = (size_t)training->problem->n_classes - paired;
-    for (size_t i = 0; i < self->smo.count; i++) {
+    for (size_t k = 0; k < held->count; k++) {
+        size_t i = held->members[k];
+        int32_t own = self->smo.target[i] > 0 ? contest->positive : contest->negative;
+        int32_t other = contest->positive + contest->negative - own;
+        int32_t column = paired ? other - (other > own) : contest->positive;
         for (uint32_t row = contest->rows[i]; row != HG_NO_TWIN; row = training->twins[row]) {
-            if (training->held_out->folds[row] == fold) {
-                int32_t own = training->problem->y[row];
-                int32_t other = contest->positive + contest->negative - own;
-                int32_t column = paired ? other - (other > own) : contest->positive;
+            if (training->held_out->folds[row] == held->fold) {
                 training->held_out->scores[row * width + (size_t)column] =
                     self->smo.target[i] - self->smo.variables.slope[i] + intercept;
             }
@@ -168,41 +190,51 @@ static void rebalance(const trainer *self, double *values, double excess) {
     }
 }
 
-static bool solve_fold(const hg_ctx *ctx, trainer *self, int32_t fold, double *values) {
+/* `values` is scratch. */
+static void solve_fold(const hg_ctx *ctx, trainer *self, const holding *held, double *values) {
     hg_variables *variables = &self->smo.variables;
-    set_bounds(self, self->training->costs[0], fold);
+    memcpy(values, variables->value, self->smo.count * sizeof *values);
     double excess = 0;
-    for (size_t i = 0; i < self->smo.count; i++) {
-        double value = variables->value[i];
-        values[i] = value > variables->upper[i]   ? variables->upper[i]
-                    : value < variables->lower[i] ? variables->lower[i]
-                                                  : value;
-        excess += values[i] - value;
+    for (size_t k = 0; k < held->count; k++) {
+        size_t i = held->members[k];
+        set_box(self, i, self->training->costs[0], held->fold);
+        double bound = variables->upper[i] + variables->lower[i];
+        if (fabs(values[i]) > fabs(bound)) {
+            excess += bound - values[i];
+            values[i] = bound;
+        }
     }
     rebalance(self, values, excess);
     hg_smo_result result;
-    if (!hg_smo_move_to(ctx, &self->smo, values) ||
-        !hg_smo_solve(ctx, &self->smo, self->training->limits, &result)) {
-        return false;
+    if (hg_smo_move_to(ctx, &self->smo, values) &&
+        hg_smo_solve(ctx, &self->smo, self->training->limits, &result)) {
+        write_scores(self, held, result.intercept);
     }
-    write_scores(self, fold, result.intercept);
-    return true;
 }
 
 static bool score_held_out(const hg_ctx *ctx, trainer *self, double intercept) {
-    write_scores(self, -1, intercept);
+    const hg_held_out *held_out = self->training->held_out;
+    size_t count = self->smo.count;
     HG_SCRATCH(scratch);
-    hg_smo full = self->smo;
-    size_t count = full.count;
-    full.variables.value = hg_memdup(ctx, &scratch, full.variables.value, count, sizeof(double));
-    full.variables.slope = hg_memdup(ctx, &scratch, full.variables.slope, count, sizeof(double));
+    hg_smo_snapshot full;
+    int32_t *fold_of = HG_NEW_RAW(ctx, &scratch, int32_t, count);
     double *values = HG_NEW_RAW(ctx, &scratch, double, count);
-    int32_t n_folds = self->training->held_out->n_folds;
-    hg_ctx part = hg_part(ctx, 1.0 / n_folds);
-    for (int32_t fold = 0; fold < n_folds && hg_ok(ctx); fold++) {
-        if (hg_smo_copy(ctx, &self->smo, &full)) {
-            solve_fold(&part, self, fold, values);
-        }
+    holding held = {.fold = -1, .members = HG_NEW_RAW(ctx, &scratch, uint32_t, count)};
+    if (!hg_smo_save(ctx, &scratch, &self->smo, &full) || !hg_ok(ctx)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = self->contest->rows[i];
+        fold_of[i] =
+            self->training->twins[row] == HG_NO_TWIN ? held_out->folds[row] : SEVERAL_FOLDS;
+    }
+    pick_fold(&held, fold_of, count);
+    write_scores(self, &held, intercept);
+    hg_ctx part = hg_part(ctx, 1.0 / held_out->n_folds);
+    for (held.fold = 0; held.fold < held_out->n_folds && hg_smo_restore(ctx, &self->smo, &full);
+         held.fold++) {
+        pick_fold(&held, fold_of, count);
+        solve_fold(&part, self, &held, values);
     }
     return hg_ok(ctx);
 }
@@ -224,7 +256,7 @@ bool hg_machine_train(const hg_ctx *ctx, const hg_training *training, const hg_c
     hg_smo_result result = {0};
     for (size_t c = 0; c < training->n_costs; c++) {
         if (c == 0) {
-            set_bounds(&self, training->costs[0], NO_FOLD);
+            set_boxes(&self, training->costs[0]);
         } else {
             raise_cost(&self, training->costs[c - 1], training->costs[c]);
         }

@@ -28,15 +28,23 @@ bool hg_smo_memory_open(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t
     return hg_ok(ctx);
 }
 
+static void free_arena(void *arena) {
+    hg_arena_free(arena);
+}
+
 bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, const uint32_t *rows,
                  const double *target, size_t count, const hg_smo_memory *memory, hg_smo *out) {
-    *out = (hg_smo){.count = count, .target = target, .memory = memory, .arena = arena};
-    if (!hg_variables_open(ctx, arena, count, &out->variables)) {
+    *out = (hg_smo){.count = count,
+                    .target = target,
+                    .memory = memory,
+                    .matrix_arena = HG_NEW(ctx, arena, hg_arena, 1)};
+    if (!out->matrix_arena || !hg_arena_defer(ctx, arena, free_arena, out->matrix_arena) ||
+        !hg_variables_open(ctx, arena, count, &out->variables)) {
         return false;
     }
     memcpy(out->variables.slope, target, count * sizeof *target);
-    return hg_kernel_matrix_open(ctx, arena, space, space->fastest, rows, count, memory->cache,
-                                 &out->matrix);
+    return hg_kernel_matrix_open(ctx, out->matrix_arena, space, space->fastest, rows, count,
+                                 memory->cache, &out->matrix);
 }
 
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values) {
@@ -55,16 +63,43 @@ void hg_smo_scale(hg_smo *smo, double factor) {
 
 static bool use_precision(const hg_ctx *ctx, hg_smo *smo, hg_precision precision) {
     hg_kernel_matrix *matrix = &smo->matrix;
-    return matrix->precision == precision ||
-           hg_kernel_matrix_open(ctx, smo->arena, matrix->space, precision, matrix->panels.rows,
-                                 smo->count, smo->memory->cache, matrix);
+    if (matrix->precision == precision) {
+        return true;
+    }
+    hg_arena_free(smo->matrix_arena);
+    return hg_kernel_matrix_open(ctx, smo->matrix_arena, matrix->space, precision,
+                                 matrix->panels.rows, smo->count, smo->memory->cache, matrix);
 }
 
-bool hg_smo_copy(const hg_ctx *ctx, hg_smo *smo, const hg_smo *from) {
-    memcpy(smo->variables.value, from->variables.value, smo->count * sizeof(double));
-    memcpy(smo->variables.slope, from->variables.slope, smo->count * sizeof(double));
-    smo->drift = from->drift;
-    return use_precision(ctx, smo, from->matrix.precision);
+static void copy_variables(const hg_variables *to, const hg_variables *from) {
+    size_t bytes = from->count * sizeof(double);
+    memcpy(to->value, from->value, bytes);
+    memcpy(to->slope, from->slope, bytes);
+    memcpy(to->lower, from->lower, bytes);
+    memcpy(to->upper, from->upper, bytes);
+}
+
+bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_snapshot *out) {
+    *out = (hg_smo_snapshot){.drift = smo->drift, .precision = smo->matrix.precision};
+    if (!hg_variables_open(ctx, arena, smo->count, &out->variables)) {
+        return false;
+    }
+    copy_variables(&out->variables, &smo->variables);
+    for (size_t i = 0; i < smo->count; i++) {
+        out->n_support += smo->variables.value[i] != 0;
+    }
+    return true;
+}
+
+bool hg_smo_restore(const hg_ctx *ctx, hg_smo *smo, const hg_smo_snapshot *snapshot) {
+    copy_variables(&smo->variables, &snapshot->variables);
+    smo->drift = snapshot->drift;
+    if (!hg_ok(ctx) || !use_precision(ctx, smo, snapshot->precision)) {
+        return false;
+    }
+    /* Each return to a solution moves the same support vectors again. */
+    return !hg_kernel_matrix_could_hold(&smo->matrix, snapshot->n_support) ||
+           hg_kernel_matrix_use_cache(ctx, smo->matrix_arena, &smo->matrix, smo->memory->cache);
 }
 
 /* Works the slopes out afresh, in double precision. */

@@ -32,7 +32,7 @@ typedef struct {
     hg_kernel_matrix matrix;
     double drift; /* the sum of (change * rounding)^2 over every change that the slopes have seen */
     const hg_smo_memory *memory;
-    hg_arena *arena;
+    hg_arena *matrix_arena; /* emptied when the precision changes */
 } hg_smo;
 
 typedef struct {
@@ -53,6 +53,15 @@ bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, cons
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values);
 /* Multiplies v by `factor`, which needs no kernel values. */
 void hg_smo_scale(hg_smo *smo, double factor);
-/* Takes the values and slopes of another solver of the same rows and targets. */
-bool hg_smo_copy(const hg_ctx *ctx, hg_smo *smo, const hg_smo *from);
 bool hg_smo_solve(const hg_ctx *ctx, hg_smo *smo, hg_smo_limits limits, hg_smo_result *out);
+
+/* A solver's values, slopes and bounds, to come back to. */
+typedef struct {
+    hg_variables variables;
+    size_t n_support;
+    double drift;
+    hg_precision precision;
+} hg_smo_snapshot;
+
+bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_snapshot *out);
+bool hg_smo_restore(const hg_ctx *ctx, hg_smo *smo, const hg_smo_snapshot *snapshot);

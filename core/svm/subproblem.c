@@ -47,34 +47,28 @@ static void open_curvatures(curvatures *table, const hg_subproblem *problem) {
 static void fill_from_singles(const curvatures *table, size_t i, float *restrict out) {
     const hg_kernel_block *kernel = table->kernel;
     const float *values = kernel->rows[i].values;
+    float gathered[HG_MAX_BLOCK];
+    for (size_t j = 0; kernel->rows[i].whole && j < kernel->count; j++) {
+        gathered[j] = values[kernel->members[j]];
+    }
+    values = kernel->rows[i].whole ? gathered : values;
     const float *diagonal = table->single_diagonal;
-    float own = diagonal[i];
-    if (kernel->rows[i].whole) {
-        for (size_t j = 0; j < kernel->count; j++) {
-            float value = values[kernel->members[j]];
-            out[j] = (own - value) + (diagonal[j] - value);
-        }
-    } else {
-        for (size_t j = 0; j < kernel->count; j++) {
-            out[j] = (own - values[j]) + (diagonal[j] - values[j]);
-        }
+    for (size_t j = 0; j < kernel->count; j++) {
+        out[j] = (diagonal[i] - values[j]) + (diagonal[j] - values[j]);
     }
 }
 
 static void fill_from_doubles(const curvatures *table, size_t i, float *restrict out) {
     const hg_kernel_block *kernel = table->kernel;
     const double *values = kernel->rows[i].values;
+    double gathered[HG_MAX_BLOCK];
+    for (size_t j = 0; kernel->rows[i].whole && j < kernel->count; j++) {
+        gathered[j] = values[kernel->members[j]];
+    }
+    values = kernel->rows[i].whole ? gathered : values;
     const double *diagonal = table->diagonal;
-    double own = diagonal[i];
-    if (kernel->rows[i].whole) {
-        for (size_t j = 0; j < kernel->count; j++) {
-            double value = values[kernel->members[j]];
-            out[j] = (float)(((own - value) + (diagonal[j] - value)) * table->scale);
-        }
-    } else {
-        for (size_t j = 0; j < kernel->count; j++) {
-            out[j] = (float)(((own - values[j]) + (diagonal[j] - values[j])) * table->scale);
-        }
+    for (size_t j = 0; j < kernel->count; j++) {
+        out[j] = (float)(((diagonal[i] - values[j]) + (diagonal[j] - values[j])) * table->scale);
     }
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    LEVELS = 256,
+    LEVELS = 64,
     MEDIUM_PROBLEM = 4096,
     FEWEST_NEWCOMERS = 32,
     VARIABLES_PER_NEWCOMER = 512, /* so that a round does enough to pay for its survey */
@@ -69,25 +69,30 @@ void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg
 static void admit(hg_working_set *set, const double *slopes, const int64_t *at, size_t groups,
                   double worst, double harmless, size_t wanted, bool *marks) {
     uint16_t levels[HG_MAX_BLOCK];
-    uint16_t counts[LEVELS + 1] = {0};
-    double scale = (LEVELS - 1) / (harmless - worst);
+    uint32_t found[HG_MAX_BLOCK];
+    size_t n_found = 0;
+    double scale = (LEVELS - 2) / (harmless - worst);
     for (size_t group = 0; group < groups; group++) {
         double depth = (slopes[group] - worst) * scale;
-        uint16_t level = depth < LEVELS - 1 ? (uint16_t)(1 + (int)depth) : LEVELS;
-        level = slopes[group] == worst ? 0 : level;
-        levels[group] = marks[at[group]] ? LEVELS : level;
-        counts[levels[group]]++;
+        depth = depth < LEVELS - 2 ? depth : LEVELS - 2;
+        levels[n_found] = slopes[group] == worst ? 0 : (uint16_t)(1 + (int)depth);
+        found[n_found] = (uint32_t)at[group];
+        n_found += (levels[n_found] < LEVELS - 1) & !marks[at[group]];
     }
-    size_t last = 0;
-    for (; last < LEVELS - 1 && counts[last] < wanted; last++) {
+    uint16_t counts[LEVELS] = {0};
+    for (size_t i = 0; i < n_found; i++) {
+        counts[levels[i]]++;
+    }
+    size_t last = n_found <= wanted ? LEVELS : 0;
+    for (; last < LEVELS && counts[last] < wanted; last++) {
         wanted -= counts[last];
     }
-    for (size_t group = 0; group < groups; group++) {
-        if (levels[group] < last || (levels[group] == last && wanted > 0)) {
-            wanted -= levels[group] == last;
-            set->members[set->count++] = (uint32_t)at[group];
-            marks[at[group]] = true;
-        }
+    for (size_t i = 0; i < n_found; i++) {
+        bool borderline = (levels[i] == last) & (wanted > 0);
+        wanted -= borderline;
+        marks[found[i]] = (levels[i] < last) | borderline;
+        set->members[set->count] = found[i];
+        set->count += marks[found[i]];
     }
 }
 

@@ -1,7 +1,7 @@
 """svc beside scikit-learn and oneDAL: make bench BENCH=svm, or BENCH=svm:letter,shapes.
 
 Besides the five workloads, which may be named singly, there are three parts: `probability` (what
-calibration costs), `shapes` (other kinds of data and kernel) and, only when it is asked for, `large`.
+calibration costs), `shapes` (other kinds of data and kernel) and, only on request, `large`.
 """
 
 from statistics import geometric_mean
