@@ -84,29 +84,34 @@ static bool add_metrics(const hg_ctx *ctx, cJSON *object, const double *values, 
     return hg_ok(ctx);
 }
 
-bool hg_add_score(hg_call *call, cJSON *object, const hg_model *model, const hg_selection *rows,
-                  const hg_sides *sides, unsigned metrics) {
-    const hg_ctx *ctx = &call->ctx;
+bool hg_judge(const hg_ctx *ctx, hg_arena *arena, const hg_model *model, const hg_selection *rows,
+              const hg_sides *sides, unsigned metrics, hg_verdict *out) {
     unsigned possible = hg_gives_probabilities(&model->classifier.decider)
                             ? HG_ALL_METRICS
                             : HG_ALL_METRICS & ~HG_PROBABILITY_METRICS;
     unsigned wanted = metrics ? metrics : possible;
-    HG_SCRATCH(scratch);
     hg_matrix frame = rows->samples->frame;
-    hg_outcome outcome = hg_selection_truth(ctx, &scratch, rows, sides->positive);
-    double values[HG_N_METRICS];
-    if (!hg_outcome_allocate(ctx, &scratch,
-                             wanted | (sides->threshold >= 0 ? HG_PROBABILITY_METRICS : 0),
-                             &outcome) ||
-        (rows->rows && !hg_matrix_gather(ctx, &scratch, &rows->samples->frame, rows->rows,
-                                         rows->count, &frame)) ||
-        !hg_predict_with_sides(ctx, model, &frame, sides, &outcome.answers) ||
-        !hg_metrics_compute(ctx, &outcome, wanted, values)) {
+    out->outcome = hg_selection_truth(ctx, arena, rows, sides->positive);
+    return hg_outcome_allocate(ctx, arena,
+                               wanted | (sides->threshold >= 0 ? HG_PROBABILITY_METRICS : 0),
+                               &out->outcome) &&
+           (!rows->rows ||
+            hg_matrix_gather(ctx, arena, &rows->samples->frame, rows->rows, rows->count, &frame)) &&
+           hg_predict_with_sides(ctx, model, &frame, sides, &out->outcome.answers) &&
+           hg_metrics_compute(ctx, &out->outcome, wanted, out->values);
+}
+
+bool hg_add_score(hg_call *call, cJSON *object, const hg_model *model, const hg_selection *rows,
+                  const hg_sides *sides, unsigned metrics) {
+    const hg_ctx *ctx = &call->ctx;
+    HG_SCRATCH(scratch);
+    hg_verdict verdict;
+    if (!hg_judge(ctx, &scratch, model, rows, sides, metrics, &verdict)) {
         return false;
     }
     hg_json_number(ctx, object, "n_samples", (double)rows->count);
-    add_metrics(ctx, object, values, metrics);
+    add_metrics(ctx, object, verdict.values, metrics);
     hg_echo_sides(ctx, object, &model->classes, sides);
-    hg_add_confusion(call, object, &model->classes, &outcome);
+    hg_add_confusion(call, object, &model->classes, &verdict.outcome);
     return hg_ok(ctx);
 }

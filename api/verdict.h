@@ -28,6 +28,15 @@ bool hg_predict_with_sides(const hg_ctx *ctx, const hg_model *model, const hg_ma
 /* The option `metrics` as a set; 0 if it is absent. */
 unsigned hg_read_metrics(hg_call *call);
 
+typedef struct {
+    hg_outcome outcome;
+    double values[HG_N_METRICS]; /* NaN if not asked for, or undefined */
+} hg_verdict;
+
+/* Predicts the selected rows, and measures `metrics`, or with 0 all that the model allows. */
+bool hg_judge(const hg_ctx *ctx, hg_arena *arena, const hg_model *model, const hg_selection *rows,
+              const hg_sides *sides, unsigned metrics, hg_verdict *out);
+
 /* Adds n_samples, metrics, classes and confusion_matrix for the selected rows. With `metrics` 0 it
  * gives all that are defined; any that is named must be. */
 bool hg_add_score(hg_call *call, cJSON *object, const hg_model *model, const hg_selection *rows,

@@ -1,6 +1,7 @@
 /* POST /v1/compare */
 #include "api/handlers.h"
 #include "api/params.h"
+#include "api/pictures/pictures.h"
 #include "api/routes.h"
 #include "api/search/candidates.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     hg_study study;
     hg_candidates candidates;
     const char *save_as;
+    bool as_picture;
 } comparison;
 
 /* A candidate's trials, and the best of them. */
@@ -88,7 +90,7 @@ static void run_comparison(hg_call *call) {
     hg_study_add_baseline(call, reply, study);
     add_results(call, reply, work, table);
     if (!refits || add_winner(call, reply, work, table)) {
-        hg_reply_json(call, reply);
+        (work->as_picture ? hg_draw_comparison : hg_reply_json)(call, reply);
     }
 }
 
@@ -97,6 +99,7 @@ void hg_handle_compare(hg_call *call) {
     if (!work || !hg_study_open(call, true, &work->study)) {
         return;
     }
+    work->as_picture = hg_call_wants_picture(call);
     work->save_as = hg_arg_text(&call->args, "save_as", NULL);
     if (work->save_as && call->service->read_only) {
         hg_fail_at(&call->ctx, HG_E_READ_ONLY, (hg_place){.option = "save_as"},

@@ -2,6 +2,7 @@
 #include "api/describe.h"
 #include "api/handlers.h"
 #include "api/input.h"
+#include "api/pictures/pictures.h"
 #include "api/verdict.h"
 
 typedef struct {
@@ -21,6 +22,15 @@ static void run_score(hg_call *call) {
     }
 }
 
+static void draw_score(hg_call *call) {
+    const scoring *work = call->work;
+    hg_selection all = hg_select_all(&work->truth);
+    hg_verdict verdict;
+    if (hg_judge(&call->ctx, &call->arena, work->model, &all, &work->sides, 0, &verdict)) {
+        hg_draw_score(call, work->model, &verdict.outcome, verdict.values);
+    }
+}
+
 void hg_handle_score(hg_call *call) {
     scoring *work = HG_CALL_WORK(call, scoring);
     hg_input *input = work ? hg_input_open(call, HG_INPUT_SCORE) : NULL;
@@ -30,7 +40,8 @@ void hg_handle_score(hg_call *call) {
     }
     *work = (scoring){
         .model = model, .sides = hg_read_sides(call, true), .metrics = hg_read_metrics(call)};
-    if (!hg_call_read_job_options(call) || !hg_args_finish(&call->args) ||
+    bool as_picture = hg_call_read_job_options(call) && hg_call_wants_picture(call);
+    if (!hg_args_finish(&call->args) ||
         !hg_settle_sides(call, &model->classes, &work->sides) ||
         !hg_input_truth(input, &model->schema, &model->classes, &work->truth)) {
         return;
@@ -38,5 +49,6 @@ void hg_handle_score(hg_call *call) {
     if (!work->metrics || (work->metrics & HG_ONE_SIDED_METRICS) || work->sides.threshold >= 0) {
         hg_warn_of_sides(call, &model->classes, model->class_totals, &work->sides);
     }
-    hg_call_continue(call, hg_model_seconds(model, work->truth.frame.rows, true), run_score);
+    hg_call_continue(call, hg_model_seconds(model, work->truth.frame.rows, true),
+ as_picture ? draw_score : run_score);
 }

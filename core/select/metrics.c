@@ -98,45 +98,51 @@ static int highest_first(const void *a, const void *b) {
     return left->row < right->row ? -1 : 1;
 }
 
-/* Lowers the threshold past one run of tied scores at a time. */
-static void measure_ranking(const hg_outcome *outcome, int32_t label, ranked *order, double *auc,
-                            double *average_precision) {
+hg_cut *hg_ranking_cuts(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
+                        int32_t label, size_t *count) {
+    ranked *order = HG_NEW_RAW(ctx, arena, ranked, outcome->count);
+    hg_cut *cuts = HG_NEW_RAW(ctx, arena, hg_cut, outcome->count);
+    if (!order || !cuts) {
+        return NULL;
+    }
     size_t width = hg_score_width(outcome->n_classes);
     for (size_t row = 0; row < outcome->count; row++) {
         double score = outcome->answers.scores[row * width + (width > 1 ? (size_t)label : 0)];
         order[row] = (ranked){width == 1 && label == 0 ? -score : score, (uint32_t)row};
     }
     qsort(order, outcome->count, sizeof *order, highest_first);
-    double hits = 0;
-    double alarms = 0;
+    double passed[2] = {0, 0};
+    *count = 0;
+    for (size_t at = 0; at < outcome->count; at++) {
+        passed[outcome->y[order[at].row] == label] += outcome->weights[order[at].row];
+        if (at + 1 == outcome->count || order[at + 1].score != order[at].score) {
+            cuts[(*count)++] = (hg_cut){.hits = passed[1], .alarms = passed[0]};
+        }
+    }
+    return cuts;
+}
+
+/* Adds one class's area under the ROC curve, and its average precision. */
+static void measure_ranking(const hg_ctx *ctx, const hg_outcome *outcome, int32_t label,
+                            double *values) {
+    HG_SCRATCH(scratch);
+    size_t count = 0;
+    const hg_cut *cuts = hg_ranking_cuts(ctx, &scratch, outcome, label, &count);
+    hg_cut last = {0};
     double area = 0;
     double precisions = 0;
-    for (size_t at = 0; at < outcome->count;) {
-        double gained[2] = {0, 0};
-        for (double score = order[at].score; at < outcome->count && order[at].score == score;
-             at++) {
-            gained[outcome->y[order[at].row] == label] += outcome->weights[order[at].row];
-        }
-        area += gained[0] * (hits + gained[1] / 2);
-        hits += gained[1];
-        alarms += gained[0];
-        precisions += gained[1] * hits / (hits + alarms);
+    for (size_t i = 0; i < count; last = cuts[i++]) {
+        area += (cuts[i].alarms - last.alarms) * (cuts[i].hits + last.hits) / 2;
+        precisions += (cuts[i].hits - last.hits) * cuts[i].hits / (cuts[i].hits + cuts[i].alarms);
     }
-    *auc = ratio(area, hits * alarms);
-    *average_precision = ratio(precisions, hits);
+    values[HG_ROC_AUC] += ratio(area, last.hits * last.alarms);
+    values[HG_AVERAGE_PRECISION] += ratio(precisions, last.hits);
 }
 
 static bool measure_scores(const hg_ctx *ctx, const hg_outcome *outcome, double *values) {
-    HG_SCRATCH(scratch);
-    ranked *order = HG_NEW_RAW(ctx, &scratch, ranked, outcome->count);
     int32_t n_curves = (int32_t)hg_score_width(outcome->n_classes);
     for (int32_t curve = 0; curve < n_curves && hg_ok(ctx); curve++) {
-        double auc;
-        double average_precision;
-        measure_ranking(outcome, n_curves == 1 ? outcome->positive : curve, order, &auc,
-                        &average_precision);
-        values[HG_ROC_AUC] += auc;
-        values[HG_AVERAGE_PRECISION] += average_precision;
+        measure_ranking(ctx, outcome, n_curves == 1 ? outcome->positive : curve, values);
     }
     values[HG_ROC_AUC] /= n_curves;
     values[HG_AVERAGE_PRECISION] /= n_curves;

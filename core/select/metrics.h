@@ -55,6 +55,16 @@ int32_t hg_metric_lacks(hg_metric metric, const size_t *class_rows, int32_t n_cl
 bool hg_metrics_compute(const hg_ctx *ctx, const hg_outcome *outcome, unsigned metrics,
                         double values[HG_N_METRICS]);
 
+/* The weight of the rows that score at or above a threshold: those of a class, and the rest. */
+typedef struct {
+    double hits;
+    double alarms;
+} hg_cut;
+
+/* A cut at each different score for `label`, from the highest down. */
+hg_cut *hg_ranking_cuts(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
+                        int32_t label, size_t *count);
+
 /* Total weight, with a row for each true class and a column for each predicted one. */
 bool hg_confusion_matrix(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
                          hg_matrix *out);

@@ -1,0 +1,40 @@
+/* A rectangle with two axes. */
+#pragma once
+
+#include "api/pictures/svg.h"
+
+/* Numbers from `low` to `high`, or named bands, of which the middle of band i is at i. */
+typedef struct {
+    const char *title; /* may be NULL */
+    double low;
+    double high;
+    const char *const *bands;
+    size_t n_bands;
+} hg_scale;
+
+/* Takes in `low` and `high` with some room to spare, even if they are equal. */
+hg_scale hg_number_scale(const char *title, double low, double high);
+hg_scale hg_band_scale(const char *title, const char *const *bands, size_t count);
+/* The same with the first band at the top. */
+hg_scale hg_falling_band_scale(const char *title, const char *const *bands, size_t count);
+
+typedef struct {
+    hg_scale x;
+    hg_scale y;
+    double left;
+    double top;
+    double width;
+    double height;
+} hg_chart;
+
+/* Moves the left edge in, to make room for the labels of `y`, which get `most_room` at most. */
+void hg_chart_indent(const hg_svg *svg, hg_chart *chart, double most_room);
+double hg_chart_x(const hg_chart *chart, double value);
+double hg_chart_y(const hg_chart *chart, double value);
+
+/* Faint lines at the ticks of the axes that are numbers. */
+void hg_chart_grid(hg_svg *svg, const hg_chart *chart);
+/* The frame, ticks and titles, no further left than `edge`. Returns the y below them. */
+double hg_chart_axes(hg_svg *svg, const hg_chart *chart, double edge);
+/* A dashed line between two places in the picture. */
+void hg_svg_guide(hg_svg *svg, double x1, double y1, double x2, double y2);

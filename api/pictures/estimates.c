@@ -1,0 +1,28 @@
+#include "api/pictures/estimates.h"
+
+static const struct {
+    const char *name;
+    const char *colour;
+    double radius;
+    bool hollow;
+} LOOKS[] = {
+    [HG_BEST] = {"best", "#d55e00", 6, false},
+    [HG_WITHIN_NOISE] = {"within noise of it", "#1f87c7", 4, false},
+    [HG_BEHIND] = {"behind it", "#8b93a1", 4, true},
+};
+
+void hg_svg_estimate(hg_svg *svg, hg_standing standing, double x1, double y1, double x2, double y2,
+                     const char *tooltip) {
+    HG_SVG(svg, "<g stroke=\"%s\" fill=\"%s\" stroke-width=\"2\">", LOOKS[standing].colour,
+           LOOKS[standing].colour);
+    hg_svg_tooltip(svg, tooltip);
+    HG_SVG(svg, "<path d=\"M%.1f %.1fL%.1f %.1f\"/><circle%s cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/></g>\n",
+           x1, y1, x2, y2, LOOKS[standing].hollow ? " class=\"paper\"" : "", (x1 + x2) / 2,
+           (y1 + y2) / 2, LOOKS[standing].radius);
+}
+
+double hg_svg_standing_key(hg_svg *svg, hg_standing standing, double x, double y) {
+    hg_svg_estimate(svg, standing, x, y, x + 22, y, LOOKS[standing].name);
+    hg_svg_text(svg, (hg_pen){.x = x + 29, y}, LOOKS[standing].name);
+    return x + 50 + hg_text_width(LOOKS[standing].name);
+}

@@ -1,0 +1,236 @@
+#include "api/pictures/plane.h"
+
+#include "api/params.h"
+#include "core/data/text.h"
+
+#include <stdlib.h>
+
+static const char *const OPTIONS[] = {"x", "y"};
+
+/* By its name, or else by that in another case, or else by its position among the features. */
+static bool find_feature(const hg_ctx *ctx, const hg_schema *schema, const char *option,
+                         const char *text, size_t *out) {
+    HG_SCRATCH_BUFFER(wanted_text);
+    HG_SCRATCH_BUFFER(name_text);
+    hg_span wanted = hg_fold(ctx, hg_span_of(text), &wanted_text);
+    hg_name_list names = {0};
+    size_t alike = 0;
+    for (size_t i = 0; i < schema->n_features; i++) {
+        char spare[HG_SPARE_NAME_SIZE];
+        const char *name = hg_schema_feature(schema, i, spare).name;
+        hg_span folded = schema->features ? hg_fold(ctx, hg_span_of(name), &name_text)
+                                          : hg_span_of(name);
+        if (folded.length == wanted.length && !memcmp(folded.start, wanted.start, wanted.length)) {
+            *out = i;
+            alike++;
+        }
+        if (strcmp(name, text) == 0) {
+            return hg_ok(ctx);
+        }
+        hg_name_list_add(&names, name);
+    }
+    char *end;
+    long long index = strtoll(text, &end, 10);
+    index += index < 0 ? (long long)schema->n_features : 0;
+    if (alike != 1) {
+        *out = (size_t)index;
+    }
+    return alike == 1 || (end > text && !*end && *out < schema->n_features) ||
+           hg_fail_at(ctx, HG_E_MISSING_COLUMN, (hg_place){.column = text, .option = option},
+                      "%s names %s, which is not one of the model's features. They are %s.", option,
+                      HG_QUOTE(text), hg_name_list_text(&names));
+}
+
+static bool choose_features(const hg_ctx *ctx, const char *const names[2], hg_plane *plane) {
+    const hg_schema *schema = &plane->portrait.model->schema;
+    const uint32_t *best = plane->portrait.features;
+    hg_plane_axis *axes = plane->axes;
+    axes[0].used = true;
+    axes[1].used = schema->n_features > 1;
+    for (int i = 0; i < 2; i++) {
+        if (names[i] && !find_feature(ctx, schema, OPTIONS[i], names[i], &axes[i].feature)) {
+            return false;
+        }
+    }
+    for (int i = 0; i < 2; i++) {
+        if (!names[i] && axes[i].used) {
+            bool taken = axes[1].used && names[1 - i] && axes[1 - i].feature == best[i];
+            axes[i].feature = best[taken ? 1 - i : i];
+        }
+    }
+    return !names[1] || axes[0].feature != axes[1].feature ||
+           hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = "y"}, "%s",
+                      axes[1].used ? "x and y name the same feature. Change one, or leave it out."
+                                   : "This model has one feature, which goes on x. Leave y out.");
+}
+
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The range of the training values, less any so far out that they would squash the rest. */
+static hg_scale number_scale(const hg_plane *plane, const hg_plane_axis *axis, const char *name) {
+    const hg_portrait *portrait = &plane->portrait;
+    if (axis->rank == portrait->n_features) {
+        return hg_number_scale(name, 0, 1);
+    }
+    hg_profile range = portrait->profiles[axis->rank];
+    double values[HG_MOST_POINTS];
+    size_t count = 0;
+    for (size_t i = 0; axis->rank < portrait->point_width && i < portrait->n_points; i++) {
+        values[count] = hg_portrait_value(portrait, i, axis->rank);
+        count += isfinite(values[count]) != 0;
+    }
+    if (count == 0) {
+        return hg_number_scale(name, range.low, range.high);
+    }
+    qsort(values, count, sizeof *values, rising);
+    size_t first = count / 25;
+    size_t last = count - 1 - first;
+    double reach = first > 0 && values[last] > values[first] ? 3 * (values[last] - values[first])
+                                                             : INFINITY;
+    double floor = values[first] - reach;
+    double ceiling = values[last] + reach;
+    while (first > 0 && values[first - 1] >= floor) {
+        first--;
+    }
+    while (last + 1 < count && values[last + 1] <= ceiling) {
+        last++;
+    }
+    return hg_number_scale(name, fmin(values[first], range.low >= floor ? range.low : INFINITY),
+                           fmax(values[last], range.high <= ceiling ? range.high : -INFINITY));
+}
+
+/* When there are too many categories, those that most points have. */
+static bool choose_bands(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane,
+                         const hg_feature *feature, hg_plane_axis *axis) {
+    const hg_portrait *portrait = &plane->portrait;
+    size_t count = hg_min(feature->n_categories, HG_MOST_BANDS);
+    int32_t *uses = HG_NEW(ctx, arena, int32_t, feature->n_categories);
+    const char **bands = HG_NEW(ctx, arena, const char *, count);
+    if (!uses || !bands || !hg_tensors_check(ctx, count > 0, "schema")) {
+        return false;
+    }
+    for (size_t i = 0; axis->rank < portrait->point_width && i < portrait->n_points; i++) {
+        double code = hg_portrait_value(portrait, i, axis->rank);
+        if (code >= 0 && code < (double)feature->n_categories) {
+            uses[(size_t)code]++;
+        }
+    }
+    for (size_t chosen = 0; chosen < count; chosen++) {
+        size_t most = 0;
+        for (size_t k = 1; k < feature->n_categories; k++) {
+            most = uses[k] > uses[most] ? k : most;
+        }
+        uses[most] = -1;
+    }
+    for (size_t k = 0, band = 0; k < feature->n_categories; k++) {
+        if (uses[k] < 0) {
+            axis->categories[band] = k;
+            bands[band++] = feature->categories[k];
+        }
+    }
+    axis->n_categories = feature->n_categories;
+    axis->scale = hg_band_scale(feature->name, bands, count);
+    return true;
+}
+
+static bool measure_axis(const hg_ctx *ctx, hg_arena *arena, hg_plane *plane, hg_plane_axis *axis) {
+    if (!axis->used) {
+        static const char *const no_names[] = {NULL};
+        axis->scale = (hg_scale){.low = -0.5, .high = 0.5, .bands = no_names};
+        return true;
+    }
+    char spare[HG_SPARE_NAME_SIZE];
+    hg_feature feature = hg_schema_feature(&plane->portrait.model->schema, axis->feature, spare);
+    axis->rank = hg_portrait_rank(&plane->portrait, axis->feature);
+    plane->has_points &= axis->rank < plane->portrait.point_width;
+    if (feature.kind == HG_KIND_CATEGORY) {
+        return choose_bands(ctx, arena, plane, &feature, axis);
+    }
+    axis->scale = number_scale(plane, axis, hg_strdup(ctx, arena, feature.name));
+    return hg_ok(ctx);
+}
+
+bool hg_plane_choose(const hg_ctx *ctx, hg_arena *arena, const hg_model *model,
+                     const char *const names[2], hg_plane *out) {
+    if (hg_takes_kernel_values(&model->classifier.params)) {
+        return hg_fail(ctx, HG_E_NOT_SUPPORTED,
+                       "%s has a precomputed kernel, so its columns are not features and there is "
+                       "no plane to draw. Fit it to the features themselves to get a picture.",
+                       model->name);
+    }
+    *out = (hg_plane){.has_points = true};
+    return hg_portrait_open(ctx, model, &out->portrait) && choose_features(ctx, names, out) &&
+           measure_axis(ctx, arena, out, &out->axes[0]) &&
+           measure_axis(ctx, arena, out, &out->axes[1]) &&
+           hg_portrait_typical(ctx, arena, &out->portrait, &out->typical);
+}
+
+double hg_plane_place(const hg_plane *plane, const hg_plane_axis *axis, size_t point) {
+    if (!axis->used) {
+        return 0;
+    }
+    double value = hg_portrait_value(&plane->portrait, point, axis->rank);
+    for (size_t band = 0; band < axis->scale.n_bands; band++) {
+        if (value == (double)axis->categories[band]) {
+            return (double)band;
+        }
+    }
+    return !axis->scale.bands && value >= axis->scale.low && value <= axis->scale.high ? value : NAN;
+}
+
+static bool has_sparse_rows(const hg_plane *plane) {
+    const hg_model *model = plane->portrait.model;
+    return hg_pipeline_is_sparse(model->pipeline) && !hg_schema_has_categories(&model->schema);
+}
+
+static bool is_stored(const hg_plane *plane, size_t feature) {
+    return plane->typical.values[feature] != 0 || feature == plane->axes[0].feature ||
+           (plane->axes[1].used && feature == plane->axes[1].feature);
+}
+
+size_t hg_plane_row_size(const hg_plane *plane) {
+    size_t size = 0;
+    for (size_t feature = 0; feature < plane->typical.cols; feature++) {
+        size += is_stored(plane, feature);
+    }
+    return has_sparse_rows(plane) ? size : plane->typical.cols;
+}
+
+bool hg_plane_rows(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, const hg_spot *spots,
+                   size_t count, hg_matrix *out) {
+    bool sparse = has_sparse_rows(plane);
+    size_t size = hg_plane_row_size(plane);
+    double *values = HG_NEW_RAW(ctx, arena, double, count *size);
+    uint32_t *columns = HG_NEW_RAW(ctx, arena, uint32_t, sparse ? count * size : size);
+    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, count + 1);
+    if (!values || !columns || !starts) {
+        return false;
+    }
+    size_t entries[2] = {0};
+    for (size_t feature = 0, at = 0; feature < plane->typical.cols; feature++) {
+        if (!sparse || is_stored(plane, feature)) {
+            entries[0] = feature == plane->axes[0].feature ? at : entries[0];
+            entries[1] = feature == plane->axes[1].feature ? at : entries[1];
+            values[at] = plane->typical.values[feature];
+            columns[at++] = (uint32_t)feature;
+        }
+    }
+    for (size_t row = 0; row < count; row++) {
+        memmove(values + row * size, values, size * sizeof *values);
+        if (sparse) {
+            memmove(columns + row * size, columns, size * sizeof *columns);
+        }
+        starts[row + 1] = (row + 1) * size;
+        for (int i = 0; i < 2 && plane->axes[i].used; i++) {
+            const hg_plane_axis *axis = &plane->axes[i];
+            values[row * size + entries[i]] =
+                axis->scale.bands ? (double)axis->categories[(size_t)spots[row].at[i]]
+                                  : spots[row].at[i];
+        }
+    }
+    *out = (hg_matrix){count, plane->typical.cols, values, sparse ? starts : NULL,
+                       sparse ? columns : NULL};
+    return true;
+}

@@ -1,0 +1,301 @@
+/* How a model did on labelled rows: confusion matrix, ROC, precision-recall and calibration. */
+#include "api/pictures/caption.h"
+#include "api/pictures/pictures.h"
+
+enum {
+    WIDTH = 800,
+    PANEL_WIDTH = 365,
+    PANEL_HEIGHT = 290,
+    MOST_IN_MATRIX = 20,
+    MOST_CURVES = 10,
+    CALIBRATION_BINS = 10,
+};
+
+typedef struct {
+    hg_svg *svg;
+    const hg_classes *classes;
+    const hg_outcome *outcome;
+    const double *values;
+    hg_matrix confusion;
+    double totals[HG_MAX_CLASSES];
+    int32_t curves[MOST_CURVES]; /* the classes that have one */
+    size_t n_curves;
+} report;
+
+/* The `most` classes whose `sizes` are largest and not negative, in their own order. */
+static size_t choose_largest(const double *sizes, int32_t count, size_t most, int32_t *chosen) {
+    size_t found = 0;
+    for (int32_t label = 0; label < count; label++) {
+        size_t ahead = 0;
+        for (int32_t other = 0; other < count; other++) {
+            ahead += sizes[other] > sizes[label] || (sizes[other] == sizes[label] && other < label);
+        }
+        if (ahead < most && sizes[label] >= 0) {
+            chosen[found++] = label;
+        }
+    }
+    return found;
+}
+
+static double panel_edge(int column) {
+    return column ? WIDTH - HG_PICTURE_MARGIN - PANEL_WIDTH : HG_PICTURE_MARGIN;
+}
+
+static hg_chart open_panel(const report *r, int column, double y, const char *title,
+                           hg_metric metric, hg_scale across, hg_scale up) {
+    hg_chart chart = {across, up, panel_edge(column), y + 22, PANEL_WIDTH, PANEL_HEIGHT};
+    hg_chart_indent(r->svg, &chart, 90);
+    hg_svg_text(r->svg, (hg_pen){panel_edge(column), y + 7, .style = HG_STRONG}, title);
+    if (!isnan(r->values[metric])) {
+        hg_svg_text(r->svg, (hg_pen){chart.left + chart.width, y + 7, HG_END, .style = HG_MUTED},
+                    hg_svg_format(r->svg, "%s %.3f", hg_metric_names[metric], r->values[metric]));
+    }
+    hg_chart_grid(r->svg, &chart);
+    return chart;
+}
+
+static hg_scale share_scale(const char *title) {
+    return (hg_scale){.title = title, .low = -0.02, .high = 1.02};
+}
+
+static void draw_excuse(const report *r, const hg_chart *chart, const char *text) {
+    hg_svg_text(r->svg,
+                (hg_pen){hg_chart_x(chart, 0.5), hg_chart_y(chart, 0.5), HG_MIDDLE, .room = chart->width},
+                text);
+}
+
+static void draw_count(const report *r, const hg_chart *chart, const int32_t *shown, size_t row,
+                       size_t column) {
+    double weight = hg_matrix_row(&r->confusion, (size_t)shown[row]).values[shown[column]];
+    if (weight == 0) {
+        return;
+    }
+    double share = weight / r->totals[shown[row]];
+    double width = chart->width / (double)chart->x.n_bands;
+    double height = chart->height / (double)chart->x.n_bands;
+    double x = hg_chart_x(chart, (double)column);
+    double y = hg_chart_y(chart, (double)row);
+    const char *text =
+        hg_svg_format(r->svg, weight == floor(weight) && weight < 1e9 ? "%.0f" : "%.3g", weight);
+    HG_SVG(r->svg,
+           "<rect class=\"count\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\" "
+           "fill-opacity=\"%.2f\">",
+           x - width / 2, y - height / 2, width, height, row == column ? "#3d9bd8" : "#e07020",
+           0.1 + 0.55 * sqrt(share));
+    hg_svg_tooltip(r->svg, hg_svg_format(r->svg, "%s of %s as %s", text,
+                                         hg_caption_name(r->svg, chart->y.bands[row]),
+                                         hg_caption_name(r->svg, chart->x.bands[column])));
+    HG_SVG(r->svg, "</rect>");
+    if (hg_text_width(text) <= width) {
+        hg_svg_text(r->svg, (hg_pen){x, y, .anchor = HG_MIDDLE}, text);
+    }
+}
+
+static double draw_confusion(const report *r, double y) {
+    double errors[HG_MAX_CLASSES];
+    for (int32_t label = 0; label < r->classes->count; label++) {
+        errors[label] = fmax(
+            r->totals[label] - hg_matrix_row(&r->confusion, (size_t)label).values[label], 0);
+    }
+    int32_t shown[MOST_IN_MATRIX];
+    const char *names[MOST_IN_MATRIX];
+    size_t count = choose_largest(errors, r->classes->count, MOST_IN_MATRIX, shown);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = r->classes->text[shown[i]];
+    }
+    hg_chart chart =
+        open_panel(r, 0, y, "Confusion matrix", HG_ACCURACY, hg_band_scale("predicted", names, count),
+                   hg_falling_band_scale("true", names, count));
+    for (size_t at = 0; at < count * count; at++) {
+        draw_count(r, &chart, shown, at / count, at % count);
+    }
+    return hg_chart_axes(r->svg, &chart, panel_edge(0));
+}
+
+/* A line that leaves out points within a pixel of the last, or further if it grows long. */
+typedef struct {
+    hg_svg *svg;
+    const hg_chart *chart;
+    double x;
+    double y;
+    size_t count;
+} polyline;
+
+static polyline begin_line(hg_svg *svg, const hg_chart *chart, const char *kind, const char *colour) {
+    HG_SVG(svg,
+           "<polyline class=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" "
+           "stroke-linejoin=\"round\" points=\"",
+           kind, colour);
+    return (polyline){.svg = svg, .chart = chart};
+}
+
+static void extend_line(polyline *line, double across, double up, bool is_last) {
+    enum { POINTS_AT_FULL_DETAIL = 300 };
+    double x = hg_chart_x(line->chart, across);
+    double y = hg_chart_y(line->chart, up);
+    double least = fmax(1, pow((double)line->count / POINTS_AT_FULL_DETAIL, 4));
+    if (is_last || hypot(x - line->x, y - line->y) >= least) {
+        HG_SVG(line->svg, "%.1f,%.1f%s", x, y, is_last ? "\"/>\n" : " ");
+        *line = (polyline){line->svg, line->chart, x, y, line->count + 1};
+    }
+}
+
+static void draw_ranking(const report *r, const hg_chart *roc, const hg_chart *recall,
+                         int32_t label) {
+    HG_SCRATCH(scratch);
+    size_t count;
+    const hg_cut *cuts = hg_ranking_cuts(r->svg->ctx, &scratch, r->outcome, label, &count);
+    if (!cuts) {
+        return;
+    }
+    hg_cut all = cuts[count - 1];
+    if (all.alarms > 0) {
+        polyline line = begin_line(r->svg, roc, "roc", hg_class_colour(label));
+        extend_line(&line, 0, 0, false);
+        for (size_t i = 0; i < count; i++) {
+            extend_line(&line, cuts[i].alarms / all.alarms, cuts[i].hits / all.hits, i + 1 == count);
+        }
+    } else {
+        draw_excuse(r, roc, "This needs rows of two classes.");
+    }
+    /* In steps, so that the area below is the average precision. */
+    polyline line = begin_line(r->svg, recall, "precision-recall", hg_class_colour(label));
+    for (size_t i = 0; i < count; i++) {
+        double precision = cuts[i].hits / (cuts[i].hits + cuts[i].alarms);
+        extend_line(&line, i ? cuts[i - 1].hits / all.hits : 0, precision, false);
+        extend_line(&line, cuts[i].hits / all.hits, precision, i + 1 == count);
+    }
+    if (r->classes->count == 2) {
+        double chance = hg_chart_y(recall, all.hits / (all.hits + all.alarms));
+        hg_svg_guide(r->svg, hg_chart_x(recall, 0), chance, hg_chart_x(recall, 1), chance);
+    }
+}
+
+static void draw_diagonal(hg_svg *svg, const hg_chart *chart) {
+    hg_svg_guide(svg, hg_chart_x(chart, 0), hg_chart_y(chart, 0), hg_chart_x(chart, 1),
+                 hg_chart_y(chart, 1));
+}
+
+/* Of the positive class, or with more than two, of whichever class was predicted. */
+static void draw_reliability(const report *r, const hg_chart *chart) {
+    const hg_outcome *outcome = r->outcome;
+    struct {
+        double weight;
+        double claimed;
+        double right;
+    } bins[CALIBRATION_BINS] = {0};
+    double total = 0;
+    size_t last = 0;
+    for (size_t row = 0; row < outcome->count; row++) {
+        int32_t label = outcome->n_classes == 2 ? outcome->positive : outcome->answers.classes[row];
+        double p = outcome->answers.probabilities[row * (size_t)outcome->n_classes + (size_t)label];
+        size_t bin = (size_t)fmin(fmax(p * CALIBRATION_BINS, 0), CALIBRATION_BINS - 1);
+        bins[bin].weight += outcome->weights[row];
+        bins[bin].claimed += outcome->weights[row] * p;
+        bins[bin].right += outcome->y[row] == label ? outcome->weights[row] : 0;
+        total += outcome->weights[row];
+        last = hg_max(last, bin);
+    }
+    const char *colour = outcome->n_classes == 2 ? hg_class_colour(outcome->positive) : "#7a8494";
+    HG_SCRATCH_BUFFER(dots);
+    draw_diagonal(r->svg, chart);
+    polyline line = begin_line(r->svg, chart, "calibration", colour);
+    for (size_t bin = 0; bin <= last; bin++) {
+        double weight = bins[bin].weight;
+        if (weight > 0) {
+            extend_line(&line, bins[bin].claimed / weight, bins[bin].right / weight, bin == last);
+            hg_buffer_printf(r->svg->ctx, &dots, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"/>",
+                             line.x, line.y, 2.5 + 7 * sqrt(weight / total));
+        }
+    }
+    HG_SVG(r->svg, "<g class=\"halo\" fill=\"%s\">%s</g>\n", colour, dots.size ? dots.data : "");
+}
+
+static double draw_calibration(const report *r, double y) {
+    bool two = r->classes->count == 2;
+    hg_chart chart = open_panel(
+        r, 1, y, "Calibration", HG_BRIER,
+        share_scale(two ? "probability of the positive class" : "probability of the predicted class"),
+        share_scale(two ? "share that were positive" : "share that were right"));
+    if (r->outcome->answers.probabilities) {
+        draw_reliability(r, &chart);
+    } else {
+        draw_excuse(r, &chart, "The model has no probabilities.");
+    }
+    return hg_chart_axes(r->svg, &chart, panel_edge(1));
+}
+
+static double draw_curves(const report *r, double y) {
+    hg_chart roc = open_panel(r, 0, y, "ROC", HG_ROC_AUC, share_scale("false positive rate"),
+                              share_scale("true positive rate"));
+    hg_chart recall = open_panel(r, 1, y, "Precision and recall", HG_AVERAGE_PRECISION,
+                                 share_scale("recall"), share_scale("precision"));
+    if (r->n_curves == 0) {
+        draw_excuse(r, &roc, "No row is of the positive class.");
+        draw_excuse(r, &recall, "No row is of the positive class.");
+    } else {
+        draw_diagonal(r->svg, &roc);
+    }
+    for (size_t i = 0; i < r->n_curves; i++) {
+        draw_ranking(r, &roc, &recall, r->curves[i]);
+    }
+    hg_chart_axes(r->svg, &roc, panel_edge(0));
+    y = hg_chart_axes(r->svg, &recall, panel_edge(1)) + 4;
+    double x = HG_PICTURE_MARGIN;
+    for (size_t i = 0; i < r->n_curves; i++) {
+        const char *name = r->classes->text[r->curves[i]];
+        double room = fmin(hg_text_width(name), 200) + 1;
+        if (x + 24 + room > WIDTH - HG_PICTURE_MARGIN) {
+            x = HG_PICTURE_MARGIN;
+            y += HG_LINE_HEIGHT + 2;
+        }
+        HG_SVG(r->svg, "<path stroke=\"%s\" stroke-width=\"3\" d=\"M%.1f %.1fh18\"/>",
+               hg_class_colour(r->curves[i]), x, y);
+        hg_svg_text(r->svg, (hg_pen){x + 24, y, .room = room}, name);
+        x += room + 44;
+    }
+    return y + 16;
+}
+
+static bool tally(report *r) {
+    if (!hg_confusion_matrix(r->svg->ctx, r->svg->arena, r->outcome, &r->confusion)) {
+        return false;
+    }
+    double claims[HG_MAX_CLASSES];
+    for (size_t row = 0; row < r->outcome->count; row++) {
+        r->totals[r->outcome->y[row]] += r->outcome->weights[row];
+    }
+    for (int32_t label = 0; label < r->classes->count; label++) {
+        bool wanted = r->classes->count > 2 || label == r->outcome->positive;
+        claims[label] = wanted && r->totals[label] > 0 ? r->totals[label] : -1;
+    }
+    r->n_curves = choose_largest(claims, r->classes->count, MOST_CURVES, r->curves);
+    return true;
+}
+
+void hg_draw_score(hg_call *call, const hg_model *model, const hg_outcome *outcome,
+                   const double values[HG_N_METRICS]) {
+    HG_SCRATCH_SVG(svg, call, WIDTH);
+    report r = {.svg = &svg, .classes = &model->classes, .outcome = outcome, .values = values};
+    if (!tally(&r)) {
+        return;
+    }
+    int32_t k = model->classes.count;
+    double y = hg_svg_heading(
+        &svg, hg_svg_format(&svg, "%s, on %zu rows", hg_caption_model(&svg, model), outcome->count),
+        hg_caption_options(&svg, &model->classifier.params));
+    double below_confusion = draw_confusion(&r, y);
+    y = draw_curves(&r, fmax(below_confusion, draw_calibration(&r, y)) + 4);
+    const char *caption = hg_svg_format(
+        &svg, "%s%s%s Dashed lines show chance, and perfect calibration; larger dots hold more rows.",
+        k == 2 ? hg_svg_format(&svg, "The positive class is %s.",
+                               hg_caption_name(&svg, model->classes.text[outcome->positive]))
+               : "Each curve sets one class against the rest.",
+        k > MOST_CURVES ? hg_svg_format(&svg, " Of %d classes, the %zu largest have curves.", k,
+                                        r.n_curves)
+                        : "",
+        k > MOST_IN_MATRIX
+            ? hg_svg_format(&svg, " The matrix has the %d with most errors.", MOST_IN_MATRIX)
+            : "");
+    hg_reply_svg(call, &svg, hg_svg_paragraph(&svg, y, caption));
+}

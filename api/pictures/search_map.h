@@ -1,0 +1,39 @@
+/* A model's note of its search, laid out along the two options that are drawn. */
+#pragma once
+
+#include "api/pictures/caption.h"
+
+typedef struct {
+    const cJSON *params;
+    double mean; /* NaN if it failed */
+    double std;
+    bool is_best;
+    bool within_noise;
+    size_t at[2]; /* its level on each axis */
+} hg_search_cell;
+
+/* An option's values, in the order drawn. */
+typedef struct {
+    const char *option;
+    size_t count;
+    const char **labels;
+    size_t *of_cell;
+} hg_search_levels;
+
+typedef struct {
+    hg_svg *svg;
+    const char *scoring;
+    double sign; /* -1 if lower scores are better */
+    hg_search_cell *cells;
+    size_t count;
+    const hg_search_cell *best;
+    double worst;
+    hg_search_levels options[HG_MAX_OPTIONS]; /* those with most values first */
+    size_t n_options;
+    size_t n_varied;
+} hg_search_map;
+
+/* Trusts nothing in `search`. `names` pick the first two options; NULL leaves one to be chosen.
+ * Where further options were varied, it keeps the best cell of each place. */
+bool hg_search_map_read(hg_svg *svg, const cJSON *search, const char *const names[2],
+                        hg_search_map *out);

@@ -1,0 +1,52 @@
+/* GET /v1/models/{name}/boundary.svg and /search.svg */
+#include "api/pictures/pictures.h"
+
+#include "api/describe.h"
+#include "api/handlers.h"
+#include "api/pictures/terrain.h"
+
+#include <string.h>
+
+typedef struct {
+    hg_plane plane;
+    size_t resolution;
+} boundary_work;
+
+static const hg_model *read_request(hg_call *call, const char *names[2]) {
+    const hg_model *model = hg_call_model(call);
+    names[0] = hg_arg_text(&call->args, "x", NULL);
+    names[1] = hg_arg_text(&call->args, "y", NULL);
+    return model && hg_args_finish(&call->args) ? model : NULL;
+}
+
+static void draw_boundary(hg_call *call) {
+    const boundary_work *work = call->work;
+    hg_draw_boundary(call, &work->plane, work->resolution);
+}
+
+void hg_handle_boundary(hg_call *call) {
+    const char *names[2];
+    const hg_model *model = read_request(call, names);
+    boundary_work *work = model ? HG_CALL_WORK(call, boundary_work) : NULL;
+    if (work && hg_plane_choose(&call->ctx, &call->arena, model, names, &work->plane)) {
+        work->resolution = hg_terrain_resolution(&work->plane);
+        hg_call_continue(call, hg_terrain_seconds(&work->plane, work->resolution), draw_boundary);
+    }
+}
+
+void hg_handle_search_picture(hg_call *call) {
+    const char *names[2];
+    const hg_model *model = read_request(call, names);
+    const char *note = model ? hg_model_note(model, "search") : NULL;
+    if (model && !note) {
+        hg_fail(&call->ctx, HG_E_NOT_SUPPORTED,
+                "Version %ju of %s was not chosen by a search, so there is none to draw. POST the "
+                "data to /v1/models/%s/tune to run one.",
+                (uintmax_t)model->version, model->name, model->name);
+    }
+    const cJSON *search =
+        note ? hg_json_parse(&call->ctx, &call->arena, note, strlen(note), "search") : NULL;
+    if (search) {
+        hg_draw_search(call, model, search, names);
+    }
+}

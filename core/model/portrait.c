@@ -1,0 +1,141 @@
+#include "core/model/portrait.h"
+
+#include <float.h>
+
+enum { MOST_POINT_FEATURES = 32, PROFILE_WIDTH = sizeof(hg_profile) / sizeof(double) };
+
+static const char FEATURES[] = "portrait.features";
+static const char PROFILES[] = "portrait.profiles";
+static const char POINTS[] = "portrait.points";
+static const char CLASSES[] = "portrait.classes";
+static const char ROWS[] = "portrait.rows";
+
+/* The unit of a point's value. Measured from the middle, a float keeps the digits that show. */
+static double span(const hg_profile *profile) {
+    return profile->high > profile->low ? fmin(profile->high - profile->low, DBL_MAX) : 1;
+}
+
+static bool add_points(const hg_ctx *ctx, hg_tensors *tensors, const hg_selection *rows,
+                       const hg_profiles *found, size_t most) {
+    HG_SCRATCH(scratch);
+    const hg_samples *samples = rows->samples;
+    const hg_matrix *frame = &samples->frame;
+    size_t count;
+    size_t width = hg_min(found->count, MOST_POINT_FEATURES);
+    const uint32_t *picks = hg_sample_rows(ctx, &scratch, rows, most, &count);
+    float *points = hg_tensors_add(ctx, tensors, POINTS, HG_F32, count, width);
+    int32_t *classes = hg_tensors_add(ctx, tensors, CLASSES, HG_I32, count, 1);
+    uint32_t *places = hg_tensors_add(ctx, tensors, ROWS, HG_U32, count, 1);
+    if (!picks || !points || !classes || !places) {
+        return false;
+    }
+    for (size_t rank = 0; rank < width; rank++) {
+        size_t feature = found->features[rank];
+        bool category = hg_is_category(&samples->schema, feature);
+        double middle = category ? 0 : found->profiles[rank].middle;
+        double unit = category ? 1 : span(&found->profiles[rank]);
+        for (size_t i = 0; i < count; i++) {
+            double value = hg_is_sparse(frame) ? hg_sparse_value(frame, picks[i], feature)
+                                               : frame->values[picks[i] * frame->cols + feature];
+            points[i * width + rank] = (float)((value - middle) / unit);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        classes[i] = samples->y[picks[i]];
+        places[i] = samples->rows[picks[i]];
+    }
+    return true;
+}
+
+bool hg_portrait_add(const hg_ctx *ctx, hg_model *model, const hg_selection *rows,
+                     size_t most_points) {
+    hg_tensors *tensors = &model->tensors;
+    hg_profiles found;
+    return hg_profile_features(ctx, &tensors->arena, rows, &found) &&
+           hg_tensors_link(ctx, tensors, FEATURES, HG_U32, found.count, 1, found.features) &&
+           hg_tensors_link(ctx, tensors, PROFILES, HG_F64, found.count, PROFILE_WIDTH,
+                           found.profiles) &&
+           (most_points == 0 ||
+            add_points(ctx, tensors, rows, &found, hg_min(most_points, HG_MOST_POINTS)));
+}
+
+static bool open_points(const hg_ctx *ctx, hg_portrait *out) {
+    const hg_tensors *tensors = &out->model->tensors;
+    const hg_tensor *points = hg_tensors_get(ctx, tensors, POINTS, HG_F32, HG_ANY, HG_ANY);
+    if (!points || !hg_tensors_check(ctx, points->cols <= out->n_features, POINTS)) {
+        return false;
+    }
+    out->n_points = hg_min(points->rows, HG_MOST_POINTS);
+    out->point_width = points->cols;
+    out->points = points->data;
+    out->classes = hg_tensors_data(ctx, tensors, CLASSES, HG_I32, points->rows, 1);
+    out->rows = hg_tensors_data(ctx, tensors, ROWS, HG_U32, points->rows, 1);
+    for (size_t i = 0; out->classes && i < out->n_points; i++) {
+        hg_tensors_check(ctx, out->classes[i] >= 0 && out->classes[i] < out->model->classes.count,
+                         CLASSES);
+    }
+    return hg_ok(ctx);
+}
+
+bool hg_portrait_open(const hg_ctx *ctx, const hg_model *model, hg_portrait *out) {
+    const hg_tensors *tensors = &model->tensors;
+    if (!hg_tensors_find(tensors, FEATURES)) {
+        return hg_fail(ctx, HG_E_NOT_SUPPORTED,
+                       "%s came from a file that says nothing of its training data, so there are "
+                       "no ranges to draw it over. Fit it here to get a picture.",
+                       model->name);
+    }
+    const hg_tensor *features = hg_tensors_get(ctx, tensors, FEATURES, HG_U32, HG_ANY, 1);
+    size_t least = hg_min(model->schema.n_features, 2);
+    if (!features || !hg_tensors_check(ctx, least > 0 && features->rows >= least, FEATURES)) {
+        return false;
+    }
+    *out = (hg_portrait){
+        .model = model,
+        .n_features = features->rows,
+        .features = features->data,
+        .profiles = hg_tensors_data(ctx, tensors, PROFILES, HG_F64, features->rows, PROFILE_WIDTH)};
+    for (size_t i = 0; out->profiles && i < out->n_features; i++) {
+        hg_profile p = out->profiles[i];
+        bool repeated = i == 1 && out->features[1] == out->features[0];
+        hg_tensors_check(ctx, out->features[i] < model->schema.n_features && !repeated, FEATURES);
+        hg_tensors_check(ctx, isfinite(p.low) && isfinite(p.high) && p.low <= p.high, PROFILES);
+    }
+    return hg_ok(ctx) && (!hg_tensors_find(tensors, POINTS) || open_points(ctx, out));
+}
+
+size_t hg_portrait_rank(const hg_portrait *portrait, size_t feature) {
+    size_t rank = 0;
+    while (rank < portrait->n_features && portrait->features[rank] != feature) {
+        rank++;
+    }
+    return rank;
+}
+
+double hg_portrait_value(const hg_portrait *portrait, size_t point, size_t rank) {
+    double kept = portrait->points[point * portrait->point_width + rank];
+    const hg_profile *profile = &portrait->profiles[rank];
+    return hg_is_category(&portrait->model->schema, portrait->features[rank])
+               ? kept
+               : profile->middle + kept * span(profile);
+}
+
+bool hg_portrait_typical(const hg_ctx *ctx, hg_arena *arena, const hg_portrait *portrait,
+                         hg_matrix *out) {
+    const hg_model *model = portrait->model;
+    size_t width = model->schema.n_features;
+    double *values = HG_NEW(ctx, arena, double, width);
+    if (!values) {
+        return false;
+    }
+    for (size_t feature = 0; feature < width; feature++) {
+        values[feature] = hg_pipeline_median(model->pipeline, feature);
+    }
+    for (size_t rank = 0; rank < portrait->n_features; rank++) {
+        if (hg_is_category(&model->schema, portrait->features[rank])) {
+            values[portrait->features[rank]] = portrait->profiles[rank].middle;
+        }
+    }
+    *out = (hg_matrix){.rows = 1, .cols = width, .values = values};
+    return true;
+}

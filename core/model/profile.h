@@ -1,0 +1,25 @@
+/* A quick look at training rows: the range of each feature, and which of them part the classes. */
+#pragma once
+
+#include "core/model/training.h"
+
+typedef struct {
+    double low;
+    double middle; /* a number's mean, or the commonest category */
+    double high;
+} hg_profile;
+
+/* The first two features are the pair that parts the classes best, and the rest follow by how well
+ * each does alone. Of sparse rows, only the features that most often hold a value are here. */
+typedef struct {
+    size_t count;
+    uint32_t *features;
+    hg_profile *profiles;
+} hg_profiles;
+
+bool hg_profile_features(const hg_ctx *ctx, hg_arena *arena, const hg_selection *rows,
+                         hg_profiles *out);
+
+/* At most `most` of the frame's rows, grouped by class, in which even a rare class has a few. */
+uint32_t *hg_sample_rows(const hg_ctx *ctx, hg_arena *arena, const hg_selection *rows, size_t most,
+                         size_t *count);
