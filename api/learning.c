@@ -25,8 +25,7 @@ hg_model *hg_call_fit(hg_call *call, double share, const hg_selection *selection
     hg_ctx part = hg_part(&call->ctx, share);
     hg_model *model = hg_model_fit(&part, selection, params);
     bool fitted = model && hg_arena_defer(&call->ctx, &call->arena, release_model, model) &&
-                  (!hg_portrait_add ||
-                   hg_portrait_add(&call->ctx, model, selection, call->service->sample_points));
+                  hg_portrait_add(&call->ctx, model, selection, call->service->sample_points);
     return fitted ? model : NULL;
 }
 

@@ -168,7 +168,7 @@ static bool draw_plot(hg_call *call, drawing *d, size_t resolution) {
         hg_format_number(axis->scale.low, ends[0]);
         hg_format_number(axis->scale.high, ends[1]);
         HG_SVG(svg, axis->scale.bands ? " data-%c=\"%zu\"" : " data-%c=\"%zu %s %s\"", "xy"[k],
-               axis->feature, ends[0], ends[1]);
+               axis -> feature, ends[0], ends[1]);
     }
     HG_SVG(svg, ">\n");
     HG_SCRATCH_SVG(points, call, WIDTH);
@@ -213,7 +213,9 @@ static double draw_shade_legend(const drawing *d, double x, double y) {
     hg_svg *svg = d->svg;
     bool two = d->model->classes.count == 2;
     hg_svg_text(svg, (hg_pen){x, y, .style = HG_STRONG},
-                !d->by_probability ? "Margin" : two ? "Probability" : "Lead in probability");
+                !d->by_probability ? "Margin"
+                : two              ? "Probability"
+                                   : "Lead in probability");
     for (int shade = 0; shade < SHADES; shade++) {
         HG_SVG(svg,
                "<rect class=\"muted\" x=\"%g\" y=\"%g\" width=\"%d\" height=\"12\" "
@@ -288,11 +290,10 @@ static const char *describe_points(const drawing *d) {
         return kept ? "The model keeps no training points for these two features."
                     : "The model keeps no training points.";
     }
-    const char *drawn =
-        d->n_drawn == d->model->n_samples
-            ? hg_svg_format(d->svg, "All %zu training rows are shown", d->n_drawn)
-            : hg_svg_format(d->svg, "%zu of %zu training rows are shown", d->n_drawn,
-                            d->model->n_samples);
+    const char *drawn = d->n_drawn == d->model->n_samples
+                            ? hg_svg_format(d->svg, "All %zu training rows are shown", d->n_drawn)
+                            : hg_svg_format(d->svg, "%zu of %zu training rows are shown",
+                                            d->n_drawn, d->model->n_samples);
     return hg_svg_format(
         d->svg, "%s%s%s.", drawn,
         d->chart.x.bands || d->chart.y.bands ? ", scattered within bands so as not to overlap" : "",

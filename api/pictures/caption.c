@@ -33,11 +33,18 @@ const char *hg_caption_add(const hg_svg *svg, const char *list, const char *name
                          hg_caption_name(svg, name), value);
 }
 
+/* Not a default that was only worked out, such as a solver's limit, unless it shapes the model. */
+static bool is_telling(const hg_option *option, hg_value value) {
+    bool worked_out = option->fallback.type == HG_NULL && value.type == HG_INTEGER;
+    return value.type != HG_WEIGHTS && !hg_value_equal(value, option->fallback) &&
+           (option->smoother || !worked_out);
+}
+
 const char *hg_caption_options(const hg_svg *svg, const hg_params *params) {
     const char *list = params->algorithm->name;
     for (size_t i = 0; i < params->count; i++) {
         hg_value value = params->values[i];
-        if (value.type == HG_WEIGHTS || hg_value_equal(value, params->options[i]->fallback)) {
+        if (!is_telling(params->options[i], value)) {
             continue;
         }
         cJSON number = {.type = cJSON_Number, .valuedouble = value.number};
@@ -61,12 +68,13 @@ bool hg_lower_is_better(const cJSON *study) {
 }
 
 const char *hg_caption_folds(const hg_svg *svg, const cJSON *study, bool with_bars) {
-    return hg_svg_format(svg,
-                         "Means over %.0f folds%s%s. Within noise is within one standard deviation "
-                         "of the best. The baseline, which always answers with the commonest class, "
-                         "scores %.3f.",
-                         hg_drawable(hg_member(study, "n_folds")),
-                         with_bars ? ", with bars of one standard deviation" : "",
-                         hg_lower_is_better(study) ? "; lower is better" : "",
-                         hg_drawable(hg_member(study, "baseline")));
+    return hg_svg_format(
+        svg,
+        "Means over %.0f folds%s%s. Within noise is within one standard deviation "
+        "of the best. The baseline, which always answers with the commonest class, "
+        "scores %.3f.",
+        hg_drawable(hg_member(study, "n_folds")),
+        with_bars ? ", with bars of one standard deviation" : "",
+        hg_lower_is_better(study) ? "; lower is better" : "",
+        hg_drawable(hg_member(study, "baseline")));
 }

@@ -129,10 +129,9 @@ static double draw_x_axis(hg_svg *svg, const hg_chart *chart) {
     HG_SVG(svg, "</g>\n");
     y += slanted ? 20 + 0.7 * fmin(list.widest, SLANTED_ROOM) : 24;
     if (chart->x.title) {
-        hg_svg_text(svg,
-                    (hg_pen){chart->left + chart->width / 2, y + 9, HG_MIDDLE,
-                             .room = chart->width},
-                    chart->x.title);
+        hg_svg_text(
+            svg, (hg_pen){chart->left + chart->width / 2, y + 9, HG_MIDDLE, .room = chart->width},
+            chart->x.title);
     }
     return y + (chart->x.title ? TITLE_ROOM : 0);
 }

@@ -13,9 +13,9 @@ static const char *name_candidate(const hg_svg *svg, const cJSON *results, const
     cJSON_ArrayForEach(option, hg_member(result, "options")) {
         bool differs = false;
         for (const cJSON *other = results->child; other && !differs; other = other->next) {
-            differs =
-                cJSON_Compare(algorithm, hg_member(other, "algorithm"), true) &&
-                !cJSON_Compare(option, hg_member(hg_member(other, "options"), option->string), true);
+            differs = cJSON_Compare(algorithm, hg_member(other, "algorithm"), true) &&
+                      !cJSON_Compare(option, hg_member(hg_member(other, "options"), option->string),
+                                     true);
         }
         if (differs) {
             name = hg_caption_add(svg, name, option->string, hg_caption_value(svg, option));
@@ -47,7 +47,9 @@ void hg_draw_comparison(hg_call *call, cJSON *reply) {
     HG_SCRATCH_SVG(svg, call, WIDTH);
     /* A reply holds its numbers as text until it is parsed. */
     HG_SCRATCH_BUFFER(text);
-    const cJSON *comparison = hg_json_print(svg.ctx, reply, &text) ? hg_json_parse(svg.ctx, svg.arena, text.data, text.size, "reply") : NULL;
+    const cJSON *comparison = hg_json_print(svg.ctx, reply, &text)
+                                  ? hg_json_parse(svg.ctx, svg.arena, text.data, text.size, "reply")
+                                  : NULL;
     const cJSON *results = hg_member(comparison, "results");
     const char **names =
         HG_NEW(svg.ctx, svg.arena, const char *, (size_t)cJSON_GetArraySize(results));
@@ -66,7 +68,8 @@ void hg_draw_comparison(hg_call *call, cJSON *reply) {
     }
     const char *scoring = hg_caption_value(&svg, hg_member(comparison, "scoring"));
     double top = hg_svg_heading(&svg, hg_svg_format(&svg, "Candidates by %s", scoring),
-                                "Each on the same folds, the best first") + 14;
+                                "Each on the same folds, the best first") +
+                 14;
     hg_chart chart = {hg_number_scale(scoring, low, high),
                       hg_falling_band_scale(NULL, names, count),
                       HG_PICTURE_MARGIN,
@@ -91,5 +94,6 @@ void hg_draw_comparison(hg_call *call, cJSON *reply) {
     for (hg_standing standing = 0; standing < HG_STANDINGS; standing++) {
         x = hg_svg_standing_key(&svg, standing, x, y + 4);
     }
-    hg_reply_svg(call, &svg, hg_svg_paragraph(&svg, y + 20, hg_caption_folds(&svg, comparison, true)));
+    hg_reply_svg(call, &svg,
+                 hg_svg_paragraph(&svg, y + 20, hg_caption_folds(&svg, comparison, true)));
 }

@@ -16,7 +16,8 @@ void hg_svg_estimate(hg_svg *svg, hg_standing standing, double x1, double y1, do
     HG_SVG(svg, "<g stroke=\"%s\" fill=\"%s\" stroke-width=\"2\">", LOOKS[standing].colour,
            LOOKS[standing].colour);
     hg_svg_tooltip(svg, tooltip);
-    HG_SVG(svg, "<path d=\"M%.1f %.1fL%.1f %.1f\"/><circle%s cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/></g>\n",
+    HG_SVG(svg,
+           "<path d=\"M%.1f %.1fL%.1f %.1f\"/><circle%s cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/></g>\n",
            x1, y1, x2, y2, LOOKS[standing].hollow ? " class=\"paper\"" : "", (x1 + x2) / 2,
            (y1 + y2) / 2, LOOKS[standing].radius);
 }

@@ -18,8 +18,8 @@ static bool find_feature(const hg_ctx *ctx, const hg_schema *schema, const char 
     for (size_t i = 0; i < schema->n_features; i++) {
         char spare[HG_SPARE_NAME_SIZE];
         const char *name = hg_schema_feature(schema, i, spare).name;
-        hg_span folded = schema->features ? hg_fold(ctx, hg_span_of(name), &name_text)
-                                          : hg_span_of(name);
+        hg_span folded =
+            schema->features ? hg_fold(ctx, hg_span_of(name), &name_text) : hg_span_of(name);
         if (folded.length == wanted.length && !memcmp(folded.start, wanted.start, wanted.length)) {
             *out = i;
             alike++;
@@ -87,8 +87,8 @@ static hg_scale number_scale(const hg_plane *plane, const hg_plane_axis *axis, c
     qsort(values, count, sizeof *values, rising);
     size_t first = count / 25;
     size_t last = count - 1 - first;
-    double reach = first > 0 && values[last] > values[first] ? 3 * (values[last] - values[first])
-                                                             : INFINITY;
+    double reach =
+        first > 0 && values[last] > values[first] ? 3 * (values[last] - values[first]) : INFINITY;
     double floor = values[first] - reach;
     double ceiling = values[last] + reach;
     while (first > 0 && values[first - 1] >= floor) {
@@ -152,6 +152,21 @@ static bool measure_axis(const hg_ctx *ctx, hg_arena *arena, hg_plane *plane, hg
     return hg_ok(ctx);
 }
 
+static bool is_stored(const hg_plane *plane, size_t feature) {
+    return !plane->sparse || plane->typical.values[feature] != 0 ||
+           feature == plane->axes[0].feature ||
+           (plane->axes[1].used && feature == plane->axes[1].feature);
+}
+
+static bool shape_rows(const hg_ctx *ctx, const hg_model *model, hg_plane *plane) {
+    plane->sparse = hg_tensors_number(ctx, &model->tensors, "pipeline.sparse", 0, 1) != 0 &&
+                    !hg_schema_has_categories(&model->schema);
+    for (size_t feature = 0; feature < plane->typical.cols; feature++) {
+        plane->row_size += is_stored(plane, feature);
+    }
+    return hg_ok(ctx);
+}
+
 bool hg_plane_choose(const hg_ctx *ctx, hg_arena *arena, const hg_model *model,
                      const char *const names[2], hg_plane *out) {
     if (hg_takes_kernel_values(&model->classifier.params)) {
@@ -164,7 +179,8 @@ bool hg_plane_choose(const hg_ctx *ctx, hg_arena *arena, const hg_model *model,
     return hg_portrait_open(ctx, model, &out->portrait) && choose_features(ctx, names, out) &&
            measure_axis(ctx, arena, out, &out->axes[0]) &&
            measure_axis(ctx, arena, out, &out->axes[1]) &&
-           hg_portrait_typical(ctx, arena, &out->portrait, &out->typical);
+           hg_portrait_typical(ctx, arena, &out->portrait, &out->typical) &&
+           shape_rows(ctx, model, out);
 }
 
 double hg_plane_place(const hg_plane *plane, const hg_plane_axis *axis, size_t point) {
@@ -177,31 +193,14 @@ double hg_plane_place(const hg_plane *plane, const hg_plane_axis *axis, size_t p
             return (double)band;
         }
     }
-    return !axis->scale.bands && value >= axis->scale.low && value <= axis->scale.high ? value : NAN;
-}
-
-static bool has_sparse_rows(const hg_plane *plane) {
-    const hg_model *model = plane->portrait.model;
-    return hg_pipeline_is_sparse(model->pipeline) && !hg_schema_has_categories(&model->schema);
-}
-
-static bool is_stored(const hg_plane *plane, size_t feature) {
-    return plane->typical.values[feature] != 0 || feature == plane->axes[0].feature ||
-           (plane->axes[1].used && feature == plane->axes[1].feature);
-}
-
-size_t hg_plane_row_size(const hg_plane *plane) {
-    size_t size = 0;
-    for (size_t feature = 0; feature < plane->typical.cols; feature++) {
-        size += is_stored(plane, feature);
-    }
-    return has_sparse_rows(plane) ? size : plane->typical.cols;
+    return !axis->scale.bands && value >= axis->scale.low && value <= axis->scale.high ? value
+                                                                                       : NAN;
 }
 
 bool hg_plane_rows(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, const hg_spot *spots,
                    size_t count, hg_matrix *out) {
-    bool sparse = has_sparse_rows(plane);
-    size_t size = hg_plane_row_size(plane);
+    bool sparse = plane->sparse;
+    size_t size = plane->row_size;
     double *values = HG_NEW_RAW(ctx, arena, double, count *size);
     uint32_t *columns = HG_NEW_RAW(ctx, arena, uint32_t, sparse ? count * size : size);
     uint64_t *starts = HG_NEW(ctx, arena, uint64_t, count + 1);
@@ -210,7 +209,7 @@ bool hg_plane_rows(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, co
     }
     size_t entries[2] = {0};
     for (size_t feature = 0, at = 0; feature < plane->typical.cols; feature++) {
-        if (!sparse || is_stored(plane, feature)) {
+        if (is_stored(plane, feature)) {
             entries[0] = feature == plane->axes[0].feature ? at : entries[0];
             entries[1] = feature == plane->axes[1].feature ? at : entries[1];
             values[at] = plane->typical.values[feature];

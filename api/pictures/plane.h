@@ -20,13 +20,16 @@ typedef struct {
     hg_plane_axis axes[2];
     bool has_points;
     hg_matrix typical; /* one dense row of a frame, which holds the other features */
+    bool sparse;       /* the model is quicker with sparse rows */
+    size_t row_size;   /* the values in each row that hg_plane_rows() gives */
 } hg_plane;
 
 /* `names` are the options x and y; for NULL it takes the feature that shows the most. */
 bool hg_plane_choose(const hg_ctx *ctx, hg_arena *arena, const hg_model *model,
                      const char *const names[2], hg_plane *out);
 
-/* Where on the axis a point of the portrait lies: NaN if it has no value, or one beyond the axis. */
+/* Where on the axis a point of the portrait lies: NaN if it has no value, or one beyond the axis.
+ */
 double hg_plane_place(const hg_plane *plane, const hg_plane_axis *axis, size_t point);
 
 /* A place on each axis. */
@@ -34,8 +37,6 @@ typedef struct {
     double at[2];
 } hg_spot;
 
-/* The values in each row that hg_plane_rows() gives. */
-size_t hg_plane_row_size(const hg_plane *plane);
 /* A frame with a row for each spot. */
 bool hg_plane_rows(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, const hg_spot *spots,
                    size_t count, hg_matrix *out);

@@ -9,6 +9,7 @@ enum {
     MOST_IN_MATRIX = 20,
     MOST_CURVES = 10,
     CALIBRATION_BINS = 10,
+    FEWEST_IN_A_BIN = 8,
 };
 
 typedef struct {
@@ -59,9 +60,10 @@ static hg_scale share_scale(const char *title) {
 }
 
 static void draw_excuse(const report *r, const hg_chart *chart, const char *text) {
-    hg_svg_text(r->svg,
-                (hg_pen){hg_chart_x(chart, 0.5), hg_chart_y(chart, 0.5), HG_MIDDLE, .room = chart->width},
-                text);
+    hg_svg_text(
+        r->svg,
+        (hg_pen){hg_chart_x(chart, 0.5), hg_chart_y(chart, 0.5), HG_MIDDLE, .room = chart->width},
+        text);
 }
 
 static void draw_count(const report *r, const hg_chart *chart, const int32_t *shown, size_t row,
@@ -94,8 +96,8 @@ static void draw_count(const report *r, const hg_chart *chart, const int32_t *sh
 static double draw_confusion(const report *r, double y) {
     double errors[HG_MAX_CLASSES];
     for (int32_t label = 0; label < r->classes->count; label++) {
-        errors[label] = fmax(
-            r->totals[label] - hg_matrix_row(&r->confusion, (size_t)label).values[label], 0);
+        errors[label] =
+            fmax(r->totals[label] - hg_matrix_row(&r->confusion, (size_t)label).values[label], 0);
     }
     int32_t shown[MOST_IN_MATRIX];
     const char *names[MOST_IN_MATRIX];
@@ -103,9 +105,9 @@ static double draw_confusion(const report *r, double y) {
     for (size_t i = 0; i < count; i++) {
         names[i] = r->classes->text[shown[i]];
     }
-    hg_chart chart =
-        open_panel(r, 0, y, "Confusion matrix", HG_ACCURACY, hg_band_scale("predicted", names, count),
-                   hg_falling_band_scale("true", names, count));
+    hg_chart chart = open_panel(r, 0, y, "Confusion matrix", HG_ACCURACY,
+                                hg_band_scale("predicted", names, count),
+                                hg_falling_band_scale("true", names, count));
     for (size_t at = 0; at < count * count; at++) {
         draw_count(r, &chart, shown, at / count, at % count);
     }
@@ -121,7 +123,8 @@ typedef struct {
     size_t count;
 } polyline;
 
-static polyline begin_line(hg_svg *svg, const hg_chart *chart, const char *kind, const char *colour) {
+static polyline begin_line(hg_svg *svg, const hg_chart *chart, const char *kind,
+                           const char *colour) {
     HG_SVG(svg,
            "<polyline class=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" "
            "stroke-linejoin=\"round\" points=\"",
@@ -153,7 +156,8 @@ static void draw_ranking(const report *r, const hg_chart *roc, const hg_chart *r
         polyline line = begin_line(r->svg, roc, "roc", hg_class_colour(label));
         extend_line(&line, 0, 0, false);
         for (size_t i = 0; i < count; i++) {
-            extend_line(&line, cuts[i].alarms / all.alarms, cuts[i].hits / all.hits, i + 1 == count);
+            extend_line(&line, cuts[i].alarms / all.alarms, cuts[i].hits / all.hits,
+                        i + 1 == count);
         }
     } else {
         draw_excuse(r, roc, "This needs rows of two classes.");
@@ -176,26 +180,43 @@ static void draw_diagonal(hg_svg *svg, const hg_chart *chart) {
                  hg_chart_y(chart, 1));
 }
 
+/* The rows whose probability lies in one tenth of its range. */
+typedef struct {
+    size_t rows;
+    double weight;
+    double claimed;
+    double right;
+} tenth;
+
+/* The share of a handful of rows is only noise, so they join the next bin up. */
+static void merge_thin_bins(tenth *bins, size_t last) {
+    for (tenth *bin = bins; bin < bins + last; bin++) {
+        if (bin->rows < FEWEST_IN_A_BIN) {
+            bin[1] = (tenth){bin[1].rows + bin->rows, bin[1].weight + bin->weight,
+                             bin[1].claimed + bin->claimed, bin[1].right + bin->right};
+            *bin = (tenth){0};
+        }
+    }
+}
+
 /* Of the positive class, or with more than two, of whichever class was predicted. */
 static void draw_reliability(const report *r, const hg_chart *chart) {
     const hg_outcome *outcome = r->outcome;
-    struct {
-        double weight;
-        double claimed;
-        double right;
-    } bins[CALIBRATION_BINS] = {0};
+    tenth bins[CALIBRATION_BINS] = {0};
     double total = 0;
     size_t last = 0;
     for (size_t row = 0; row < outcome->count; row++) {
         int32_t label = outcome->n_classes == 2 ? outcome->positive : outcome->answers.classes[row];
         double p = outcome->answers.probabilities[row * (size_t)outcome->n_classes + (size_t)label];
         size_t bin = (size_t)fmin(fmax(p * CALIBRATION_BINS, 0), CALIBRATION_BINS - 1);
+        bins[bin].rows++;
         bins[bin].weight += outcome->weights[row];
         bins[bin].claimed += outcome->weights[row] * p;
         bins[bin].right += outcome->y[row] == label ? outcome->weights[row] : 0;
         total += outcome->weights[row];
         last = hg_max(last, bin);
     }
+    merge_thin_bins(bins, last);
     const char *colour = outcome->n_classes == 2 ? hg_class_colour(outcome->positive) : "#7a8494";
     HG_SCRATCH_BUFFER(dots);
     draw_diagonal(r->svg, chart);
@@ -213,10 +234,11 @@ static void draw_reliability(const report *r, const hg_chart *chart) {
 
 static double draw_calibration(const report *r, double y) {
     bool two = r->classes->count == 2;
-    hg_chart chart = open_panel(
-        r, 1, y, "Calibration", HG_BRIER,
-        share_scale(two ? "probability of the positive class" : "probability of the predicted class"),
-        share_scale(two ? "share that were positive" : "share that were right"));
+    hg_chart chart =
+        open_panel(r, 1, y, "Calibration", HG_BRIER,
+                   share_scale(two ? "probability of the positive class"
+                                   : "probability of the predicted class"),
+                   share_scale(two ? "share that were positive" : "share that were right"));
     if (r->outcome->answers.probabilities) {
         draw_reliability(r, &chart);
     } else {
@@ -240,7 +262,10 @@ static double draw_curves(const report *r, double y) {
         draw_ranking(r, &roc, &recall, r->curves[i]);
     }
     hg_chart_axes(r->svg, &roc, panel_edge(0));
-    y = hg_chart_axes(r->svg, &recall, panel_edge(1)) + 4;
+    return hg_chart_axes(r->svg, &recall, panel_edge(1));
+}
+
+static double draw_legend(const report *r, double y) {
     double x = HG_PICTURE_MARGIN;
     for (size_t i = 0; i < r->n_curves; i++) {
         const char *name = r->classes->text[r->curves[i]];
@@ -286,14 +311,15 @@ void hg_draw_score(hg_call *call, const hg_model *model, const hg_outcome *outco
         hg_caption_options(&svg, &model->classifier.params));
     double below_confusion = draw_confusion(&r, y);
     y = draw_curves(&r, fmax(below_confusion, draw_calibration(&r, y)) + 4);
+    y = k > 2 ? draw_legend(&r, y + 4) : y;
     const char *caption = hg_svg_format(
-        &svg, "%s%s%s Dashed lines show chance, and perfect calibration; larger dots hold more rows.",
+        &svg, "%s%s%s Dashes show chance, or perfect calibration. Larger dots hold more rows.",
         k == 2 ? hg_svg_format(&svg, "The positive class is %s.",
                                hg_caption_name(&svg, model->classes.text[outcome->positive]))
                : "Each curve sets one class against the rest.",
-        k > MOST_CURVES ? hg_svg_format(&svg, " Of %d classes, the %zu largest have curves.", k,
-                                        r.n_curves)
-                        : "",
+        k > MOST_CURVES
+            ? hg_svg_format(&svg, " Of %d classes, the %zu largest have curves.", k, r.n_curves)
+            : "",
         k > MOST_IN_MATRIX
             ? hg_svg_format(&svg, " The matrix has the %d with most errors.", MOST_IN_MATRIX)
             : "");

@@ -3,7 +3,7 @@
 #include "api/pictures/pictures.h"
 #include "api/pictures/search_map.h"
 
-enum { WIDTH = 800, KEY_WIDTH = 150, MOST_WITH_TOOLTIPS = 600, MOST_MARKED = 1200 };
+enum { WIDTH = 800, KEY_WIDTH = 150, MOST_WITH_TOOLTIPS = 600 };
 
 static const char *describe_cell(const hg_search_map *map, const hg_search_cell *one) {
     const char *list = "";
@@ -21,8 +21,9 @@ static const char *describe_cell(const hg_search_map *map, const hg_search_cell 
 /* From viridis, which rises evenly in lightness. `merit` is 0 for the worst score and 1 for the
  * best, and is squared, since it is the good scores that need telling apart. */
 static const char *heat(const hg_svg *svg, double merit) {
-    static const double stops[][3] = {{68, 1, 84},    {68, 57, 131},  {49, 104, 142}, {33, 145, 140},
-                                      {53, 183, 121}, {144, 215, 67}, {253, 231, 37}};
+    static const double stops[][3] = {{68, 1, 84},    {68, 57, 131},  {49, 104, 142},
+                                      {33, 145, 140}, {53, 183, 121}, {144, 215, 67},
+                                      {253, 231, 37}};
     size_t last = HG_COUNT(stops) - 1;
     double place = merit * merit * (double)last;
     size_t below = hg_min((size_t)place, last - 1);
@@ -39,29 +40,31 @@ static double merit_of(const hg_search_map *map, double mean) {
     return range == 0 ? 1 : fmin(fmax((mean - map->worst) / range, 0), 1);
 }
 
-static void draw_tile(const hg_search_map *map, const hg_chart *chart, const hg_search_cell *one, double width, double height) {
+static void draw_tile(const hg_search_map *map, const hg_chart *chart, const hg_search_cell *one,
+                      double width, double height) {
     hg_svg *svg = map->svg;
     double x = hg_chart_x(chart, (double)one->at[0]);
     double y = hg_chart_y(chart, (double)one->at[1]);
     double merit = merit_of(map, one->mean);
     bool failed = isnan(one->mean);
+    double gap = fmin(width, height) > 8;
     const char *ink = failed || merit > 0.72 ? "#111" : "#fff";
     HG_SVG(svg, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"%s",
-           x - width / 2, y - height / 2, width, height, failed ? "#ccc" : heat(svg, merit),
-           map->count <= MOST_WITH_TOOLTIPS ? ">" : "/>");
+           x - width / 2 + gap / 2, y - height / 2 + gap / 2, width - gap, height - gap,
+           failed ? "#ccc" : heat(svg, merit), map->count <= MOST_WITH_TOOLTIPS ? ">" : "/>");
     if (map->count <= MOST_WITH_TOOLTIPS) {
         hg_svg_tooltip(svg, describe_cell(map, one));
         HG_SVG(svg, "</rect>");
     }
     bool roomy = width >= 42 && height >= 24;
     if (roomy) {
-        hg_svg_text(svg,
-                    (hg_pen){x, y + 1, HG_MIDDLE, one->is_best ? HG_STRONG : HG_PLAIN, .colour = ink},
-                    failed ? "failed" : hg_svg_format(svg, one->mean < 10 ? "%.3f" : "%.1f", one->mean));
+        hg_svg_text(
+            svg, (hg_pen){x, y + 1, HG_MIDDLE, one->is_best ? HG_STRONG : HG_PLAIN, .colour = ink},
+            failed ? "failed" : hg_svg_format(svg, one->mean < 10 ? "%.3f" : "%.1f", one->mean));
     }
-    if (one->within_noise && !one->is_best && map->count <= MOST_MARKED) {
+    if (one->within_noise && !one->is_best) {
         HG_SVG(svg, "<circle class=\"near\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\" fill=\"%s\"/>",
-               roomy ? x + width / 2 - 6 : x, roomy ? y - height / 2 + 6 : y, ink);
+               roomy ? x + width / 2 - 8 : x, roomy ? y - height / 2 + 8 : y, ink);
     }
 }
 
@@ -83,9 +86,9 @@ static void draw_heat_key(const hg_search_map *map, double x, double y) {
                y + i * STEP, STEP + 1, heat(svg, 1 - i / (STEPS - 1.0)));
     }
     for (int i = 0; i <= (map->best->mean != map->worst ? 4 : 0); i++) {
-        hg_svg_text(svg, (hg_pen){x + 27, y + 3 + i * (STEPS * STEP - 6) / 4.0, .style = HG_MUTED},
-                    hg_svg_format(svg, "%.3f",
-                                  map->best->mean + (map->worst - map->best->mean) * i / 4));
+        hg_svg_text(
+            svg, (hg_pen){x + 27, y + 3 + i * (STEPS * STEP - 6) / 4.0, .style = HG_MUTED},
+            hg_svg_format(svg, "%.3f", map->best->mean + (map->worst - map->best->mean) * i / 4));
     }
     y += STEPS * STEP + 26;
     draw_frame(svg, "key", x + 10, y, 17, 13);
@@ -101,7 +104,7 @@ static void draw_heat_map(const hg_search_map *map, hg_chart *chart) {
     hg_chart_indent(map->svg, chart, KEY_WIDTH);
     double width = chart->width / (double)chart->x.n_bands;
     double height = chart->height / (double)up->count;
-    HG_SVG(map->svg, "<g class=\"cells\" shape-rendering=\"crispEdges\">");
+    HG_SVG(map->svg, "<g class=\"cells\" >");
     for (size_t i = 0; i < map->count; i++) {
         draw_tile(map, chart, &map->cells[i], width, height);
     }
@@ -135,7 +138,8 @@ static void draw_line(const hg_search_map *map, hg_chart *chart) {
     for (const hg_search_cell *one = map->cells; one < map->cells + map->count; one++) {
         double x = hg_chart_x(chart, (double)one->at[0]);
         if (isnan(one->mean) && chart->x.n_bands <= 12) {
-            hg_svg_text(svg, (hg_pen){x, chart->top + chart->height - 12, HG_MIDDLE, .style = HG_MUTED},
+            hg_svg_text(svg,
+                        (hg_pen){x, chart->top + chart->height - 12, HG_MIDDLE, .style = HG_MUTED},
                         "failed");
         } else if (!isnan(one->mean) && (one->is_best || one->at[0] % stride == 0)) {
             hg_svg_estimate(svg, hg_standing_of(one->is_best, one->within_noise), x,
@@ -156,9 +160,8 @@ static const char *describe_method(const hg_search_map *map, const cJSON *search
                                i > 2 ? ", " : " Each cell shows its best over ",
                                hg_caption_name(map->svg, map->options[i].option));
     }
-    return hg_svg_format(map->svg, "%s%s%s",
-                         hg_caption_folds(map->svg, search, map->n_varied < 2), hidden,
-                         *hidden ? "." : "");
+    return hg_svg_format(map->svg, "%s%s%s", hg_caption_folds(map->svg, search, map->n_varied < 2),
+                         hidden, *hidden ? "." : "");
 }
 
 void hg_draw_search(hg_call *call, const hg_model *model, const cJSON *search,
@@ -175,11 +178,11 @@ void hg_draw_search(hg_call *call, const hg_model *model, const cJSON *search,
                       describe_cell(&map, map.best)));
     const hg_search_levels *across = &map.options[0];
     hg_chart chart = {.x = across->option
-                                    ? hg_band_scale(across->option, across->labels, across->count)
-                                    : hg_band_scale(NULL, no_option, 1),
-                           .left = HG_PICTURE_MARGIN,
-                           .top = top,
-                           .width = WIDTH - 3 * HG_PICTURE_MARGIN - KEY_WIDTH};
+                               ? hg_band_scale(across->option, across->labels, across->count)
+                               : hg_band_scale(NULL, no_option, 1),
+                      .left = HG_PICTURE_MARGIN,
+                      .top = top,
+                      .width = WIDTH - 3 * HG_PICTURE_MARGIN - KEY_WIDTH};
     (map.n_varied >= 2 ? draw_heat_map : draw_line)(&map, &chart);
     double y = hg_chart_axes(&svg, &chart, HG_PICTURE_MARGIN);
     hg_reply_svg(call, &svg, hg_svg_paragraph(&svg, y, describe_method(&map, search)));

@@ -16,8 +16,8 @@ static bool read_cells(hg_search_map *map, const cJSON *search) {
          map->cells && json && map->count < HG_MAX_CELLS; json = json->next) {
         hg_search_cell *next = &map->cells[map->count++];
         *next = (hg_search_cell){.params = hg_member(json, "params"),
-                       .mean = hg_drawable(hg_member(json, "mean")),
-                       .std = fmax(hg_drawable(hg_member(json, "std")), 0)};
+                                 .mean = hg_drawable(hg_member(json, "mean")),
+                                 .std = fmax(hg_drawable(hg_member(json, "std")), 0)};
         if (near && cJSON_Compare(next->params, near, true)) {
             next->within_noise = true;
             near = near->next;
@@ -113,8 +113,8 @@ static bool read_options(hg_search_map *map) {
 static bool choose_axes(hg_search_map *map, const char *const names[2]) {
     for (size_t axis = 0; axis < 2; axis++) {
         size_t at = names[axis] ? find_option(map, names[axis]) : axis;
-        if (names[axis] && (at >= map->n_varied || axis >= map->n_varied ||
-                            (axis == 1 && at == 0 && names[0]))) {
+        if (names[axis] &&
+            (at >= map->n_varied || axis >= map->n_varied || (axis == 1 && at == 0 && names[0]))) {
             hg_name_list varied = {0};
             for (size_t i = 0; i < map->n_varied; i++) {
                 hg_name_list_add(&varied, map->options[i].option);

@@ -66,14 +66,14 @@ static glyph read_glyph(const char *text) {
                point == 0xfffe || point == 0xffff) {
         point = 0xfffd;
     }
-    double ems = point > 0x2000               ? 1.05
-                 : point > 0x7f               ? 0.25 + 0.42 * (utf8proc_charwidth(point) > 0)
-                 : strchr("mwMW@%", point)    ? 0.98
+    double ems = point > 0x2000                ? 1.05
+                 : point > 0x7f                ? 0.25 + 0.42 * (utf8proc_charwidth(point) > 0)
+                 : strchr("mwMW@%", point)     ? 0.98
                  : strchr(" .,:;'ijlI", point) ? 0.32
-                 : strchr("frt()-/\"", point) ? 0.42
-                 : point >= 'a'               ? 0.61
-                 : point > '9'                ? 0.72
-                                              : 0.64;
+                 : strchr("frt()-/\"", point)  ? 0.42
+                 : point >= 'a'                ? 0.61
+                 : point > '9'                 ? 0.72
+                                               : 0.64;
     return (glyph){point, size > 0 ? (size_t)size : 1, ems * FONT_SIZE};
 }
 

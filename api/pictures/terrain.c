@@ -27,18 +27,16 @@ static size_t line_count(const hg_plane *plane, int axis, size_t resolution) {
                         : (size_t)((double)resolution * (axis ? ASPECT : 1));
 }
 
-static double grid_seconds(const hg_plane *plane, size_t resolution, size_t row_size) {
+static double grid_seconds(const hg_plane *plane, size_t resolution) {
     const hg_model *model = plane->portrait.model;
     size_t nodes = line_count(plane, 0, resolution) * line_count(plane, 1, resolution);
     return hg_model_seconds(model, nodes, shades_by_probability(model)) +
-           SECONDS_TO_PREPARE_A_VALUE * (double)(nodes * row_size);
+           SECONDS_TO_PREPARE_A_VALUE * (double)(nodes * plane->row_size);
 }
 
 size_t hg_terrain_resolution(const hg_plane *plane) {
-    size_t row_size = hg_plane_row_size(plane);
     size_t resolution = FINEST;
-    while (resolution > COARSEST &&
-           grid_seconds(plane, resolution, row_size) > SECONDS_FOR_THE_GRID) {
+    while (resolution > COARSEST && grid_seconds(plane, resolution) > SECONDS_FOR_THE_GRID) {
         resolution--;
     }
     return resolution;
@@ -46,7 +44,7 @@ size_t hg_terrain_resolution(const hg_plane *plane) {
 
 /* Bisection is held to the cost of the grid. */
 double hg_terrain_seconds(const hg_plane *plane, size_t resolution) {
-    return 2 * grid_seconds(plane, resolution, hg_plane_row_size(plane));
+    return 2 * grid_seconds(plane, resolution);
 }
 
 static double least_margin(const hg_decider *decider, const double *raw, int32_t label) {
@@ -95,7 +93,7 @@ static bool ask(const hg_ctx *ctx, const hg_plane *plane, const hg_spot *spots, 
     const hg_model *model = plane->portrait.model;
     const hg_decider *decider = &model->classifier.decider;
     size_t width = hg_decider_width(decider);
-    size_t batch = hg_ceil_div(BATCH_VALUES, hg_plane_row_size(plane) + width);
+    size_t batch = hg_ceil_div(BATCH_VALUES, plane->row_size + width);
     for (size_t first = 0; first < count; first += batch) {
         HG_SCRATCH(scratch);
         size_t rows = hg_min(batch, count - first);
@@ -120,8 +118,8 @@ static bool ask(const hg_ctx *ctx, const hg_plane *plane, const hg_spot *spots, 
 }
 
 static hg_spot spot_of(const hg_terrain *terrain, size_t node) {
-    return (hg_spot){{terrain->places[0][node % terrain->size[0]],
-                      terrain->places[1][node / terrain->size[0]]}};
+    return (hg_spot){
+        {terrain->places[0][node % terrain->size[0]], terrain->places[1][node / terrain->size[0]]}};
 }
 
 /* Each edge is numbered 2 * its first node + its axis. */
@@ -164,7 +162,8 @@ static bool bisect_edges(const hg_ctx *ctx, const hg_plane *plane, hg_terrain *t
         }
         for (size_t i = 0; i < count; i++) {
             bool further = classes[i] == terrain->classes[edges[i] / 2];
-            terrain->crossings[edges[i] % 2][edges[i] / 2] += ldexp(further ? 1 : -1, -2 - (int)round);
+            terrain->crossings[edges[i] % 2][edges[i] / 2] +=
+                ldexp(further ? 1 : -1, -2 - (int)round);
         }
     }
     return true;
@@ -177,8 +176,8 @@ static bool lay_lines(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane,
     double *places = terrain->places[axis] = HG_NEW(ctx, arena, double, count);
     double *shares = terrain->shares[axis] = HG_NEW(ctx, arena, double, count);
     for (size_t i = 0; places && shares && i < count; i++) {
-        shares[i] = scale->bands ? (double)(i + i % 2) / (double)count
-                                 : (double)i / (double)(count - 1);
+        shares[i] =
+            scale->bands ? (double)(i + i % 2) / (double)count : (double)i / (double)(count - 1);
         places[i] = scale->bands ? floor((double)i / 2)
                                  : scale->low + shares[i] * (scale->high - scale->low);
     }

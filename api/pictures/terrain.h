@@ -23,8 +23,8 @@ typedef struct {
 size_t hg_terrain_resolution(const hg_plane *plane);
 /* Roughly, the seconds of one thread that hg_terrain_measure() takes. */
 double hg_terrain_seconds(const hg_plane *plane, size_t resolution);
-bool hg_terrain_measure(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, size_t resolution,
-                      hg_terrain *out);
+bool hg_terrain_measure(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane,
+                        size_t resolution, hg_terrain *out);
 
 /* Whether the model was fitted to keep its training rows beyond a margin of 1. */
 bool hg_has_margins(const hg_model *model);

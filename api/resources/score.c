@@ -41,8 +41,7 @@ void hg_handle_score(hg_call *call) {
     *work = (scoring){
         .model = model, .sides = hg_read_sides(call, true), .metrics = hg_read_metrics(call)};
     bool as_picture = hg_call_read_job_options(call) && hg_call_wants_picture(call);
-    if (!hg_args_finish(&call->args) ||
-        !hg_settle_sides(call, &model->classes, &work->sides) ||
+    if (!hg_args_finish(&call->args) || !hg_settle_sides(call, &model->classes, &work->sides) ||
         !hg_input_truth(input, &model->schema, &model->classes, &work->truth)) {
         return;
     }
@@ -50,5 +49,5 @@ void hg_handle_score(hg_call *call) {
         hg_warn_of_sides(call, &model->classes, model->class_totals, &work->sides);
     }
     hg_call_continue(call, hg_model_seconds(model, work->truth.frame.rows, true),
- as_picture ? draw_score : run_score);
+                     as_picture ? draw_score : run_score);
 }

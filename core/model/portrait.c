@@ -128,8 +128,15 @@ bool hg_portrait_typical(const hg_ctx *ctx, hg_arena *arena, const hg_portrait *
     if (!values) {
         return false;
     }
-    for (size_t feature = 0; feature < width; feature++) {
-        values[feature] = hg_pipeline_median(model->pipeline, feature);
+    /* The pipeline has checked the types and shapes of these two. */
+    const hg_tensor *features = hg_tensors_find(&model->tensors, "pipeline.median_features");
+    const hg_tensor *medians = hg_tensors_find(&model->tensors, "pipeline.medians");
+    for (size_t i = 0; features && medians && i < features->rows; i++) {
+        size_t feature = ((const uint32_t *)features->data)[i];
+        if (!hg_tensors_check(ctx, feature < width, features->name)) {
+            return false;
+        }
+        values[feature] = ((const double *)medians->data)[i];
     }
     for (size_t rank = 0; rank < portrait->n_features; rank++) {
         if (hg_is_category(&model->schema, portrait->features[rank])) {
