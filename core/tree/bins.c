@@ -105,18 +105,16 @@ static void bin_codes(const binner *job, size_t index, uint8_t *bin_of) {
     }
 }
 
-static void fill_band(const hg_ctx *ctx, void *arg, size_t band, int worker) {
-    (void)ctx;
+static void fill_column(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     const binner *job = arg;
+    const hg_ranked_column source = *job->sources[index];
     uint8_t *bin_of = (uint8_t *)job->spaces[worker];
-    for (size_t j = band * HG_BAND; j < hg_min((band + 1) * HG_BAND, job->bins->n_columns); j++) {
-        bin_codes(job, j, bin_of);
-        const hg_ranked_column source = *job->sources[j];
-        uint8_t *bins = hg_column_bins(job->bins, j);
-        for (size_t row = 0, rows = job->bins->rows; row < rows; row++) {
-            bins[row * HG_BAND] = bin_of[hg_dense_code(&source, row)];
-        }
+    uint8_t *bins = HG_NEW_RAW(ctx, job->arena, uint8_t, job->bins->rows);
+    bin_codes(job, index, bin_of);
+    for (size_t row = 0, rows = job->bins->rows; bins && row < rows; row++) {
+        bins[row] = bin_of[hg_dense_code(&source, row)];
     }
+    job->bins->by_column[index] = bins;
 }
 
 static bool fill_rows(const hg_ctx *ctx, const binner *job) {
@@ -194,7 +192,9 @@ bool hg_bins_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, const
     for (size_t row = 0; row < x->rows; row++) {
         job.total_weight += rules->weights[row];
     }
-    *out = (hg_bins){.rows = x->rows, .columns = HG_NEW(ctx, arena, hg_binned_column, candidates)};
+    *out = (hg_bins){.rows = x->rows,
+                     .sparse = ranks.sparse,
+                     .columns = HG_NEW(ctx, arena, hg_binned_column, candidates)};
     hg_ctx silent = hg_part(ctx, 0);
     if (!hg_parallel_for_at_most(&silent, (int)workers, candidates, find_edges, &job) ||
         !number_cells(ctx, &job, candidates)) {
@@ -203,7 +203,7 @@ bool hg_bins_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, const
     if (ranks.sparse) {
         return fill_rows(ctx, &job);
     }
-    size_t bands = hg_ceil_div(out->n_columns, HG_BAND);
-    out->bins = hg_alloc_raw(ctx, arena, bands * HG_BAND, x->rows);
-    return hg_parallel_for_at_most(&silent, (int)workers, bands, fill_band, &job);
+    out->by_column = HG_NEW(ctx, arena, const uint8_t *, out->n_columns);
+    return hg_parallel_for_at_most(&silent, (int)workers, out->n_columns, fill_column, &job) &&
+           hg_byte_rows_build(ctx, arena, out->by_column, out->n_columns, x->rows, &out->by_row);
 }

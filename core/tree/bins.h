@@ -3,8 +3,7 @@
 
 #include "core/tree/ranks.h"
 
-/* Dense columns are kept in bands, so that one band's histogram stays in the nearest cache. */
-enum { HG_BAND = 4, HG_MAX_BINS = 255 };
+enum { HG_MAX_BINS = 255 };
 
 typedef struct {
     const double *edges; /* n_bins - 1; a value at or below edge i is in bin i or a lower one */
@@ -19,8 +18,10 @@ typedef struct {
     size_t n_columns;
     hg_binned_column *columns;
     size_t n_cells;
-    uint8_t *bins;    /* dense: by band, row and column; otherwise NULL */
-    uint32_t *starts; /* sparse: each row's cells, rising */
+    bool sparse;
+    const uint8_t **by_column; /* dense: for parting rows */
+    hg_byte_rows by_row;       /* dense: for histograms */
+    uint32_t *starts;          /* sparse: each row's cells, rising */
     uint32_t *cells;
 } hg_bins;
 
@@ -34,8 +35,3 @@ typedef struct {
  * otherwise at evenly spaced weighted quantiles. */
 bool hg_bins_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, const hg_binning *rules,
                    hg_bins *out);
-
-/* A dense column's bin in row 0; each further row's is HG_BAND bytes on. */
-static inline uint8_t *hg_column_bins(const hg_bins *bins, size_t column) {
-    return bins->bins + column / HG_BAND * HG_BAND * bins->rows + column % HG_BAND;
-}

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MAX_TEAM = 16, SUBTREES_PER_THREAD = 8, SMALL_TREE = 1 << 14, PROGRESS_STEPS = 128 };
+enum { CACHED_BYTES = 1 << 18 }; /* rows that a subtree can keep in a core's own cache */
 
 /* A node that is yet to be split. Its random numbers follow from its path, so that the order in
  * which nodes are taken changes nothing. */
@@ -112,9 +113,14 @@ static hg_node take_stock(const hg_cart *cart, const bud *at, const tally *stock
                     .min_leaf = cart->plan.rules.min_leaf,
                     .entropy = cart->plan.rules.entropy,
                     .x_log_x = cart->x_log_x};
+    if (at->count * cart->plan.ranks->by_row.stride <= CACHED_BYTES) {
+        node.by_row = cart->plan.ranks->by_row;
+    }
     for (size_t label = 0; label < n_classes; label++) {
         stock->labels[stock->classes[label]] = 0;
         node.weight += stock->totals[label];
+        int64_t total = stock->totals[label] % HG_SMALL_TOTAL;
+        node.squares += total * total;
     }
     return node;
 }
@@ -176,8 +182,10 @@ static uint32_t partition(hg_cart *cart, const bud *at, const hg_node *node, con
     uint32_t up = UINT32_MAX;
     for (uint32_t i = 0, count = at->count; i < count; i++) {
         uint32_t code = codes[i];
-        hg_member member = members[i];
-        members[n_left] = spare[i - n_left] = member;
+        uint64_t member[2]; /* moved whole, as field by field is several times slower */
+        memcpy(member, &members[i], sizeof member);
+        memcpy(&spare[i - n_left], member, sizeof member);
+        memcpy(&members[n_left], member, sizeof member);
         n_left += code <= last_left;
         down = last_left - code < down ? last_left - code : down;
         up = code - last_left - 1 < up ? code - last_left - 1 : up;

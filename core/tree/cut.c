@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { STRETCH = 16 };
+
 typedef double pair __attribute__((vector_size(16)));
 
 bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
@@ -88,55 +90,96 @@ static inline uint32_t code_after(const sweep *run, size_t i) {
     return hg_entry_key(entry_at(run, i)) - (run->step < 0);
 }
 
-/* Offers the cut after entry i, given each side's weight and sum of squares. */
-static inline void try_gini(hg_cutter *cutter, const hg_node *node, const sweep *run, size_t i,
-                            pair squares, pair weights) {
-    double above = squares[0] * weights[1] + squares[1] * weights[0];
-    double below = weights[0] * weights[1];
-    if (__builtin_expect((above > cutter->bar * below) & ends_a_code(run, i), 0)) {
+/* Offers the cut after entry i, whose score is `above` over `below`. */
+static __attribute__((noinline)) void offer_after(hg_cutter *cutter, const hg_node *node,
+                                                  const sweep *run, size_t i, double above,
+                                                  double below) {
+    if (ends_a_code(run, i)) {
         offer(cutter, node, above / below, code_after(run, i), i + 1);
     }
 }
 
-static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, sweep run) {
+/* Gini's score as a fraction, for two cuts at once, from each class's weight on the near side. */
+static inline void score_two_classes(pair totals, pair first, pair second, pair *above,
+                                     pair *below) {
+    pair far_first = totals[0] - first;
+    pair far_second = totals[1] - second;
+    pair near = first + second;
+    pair far = far_first + far_second;
+    *above = (first * first + second * second) * far +
+             (far_first * far_first + far_second * far_second) * near;
+    *below = near * far;
+}
+
+/* The score is convex in the two classes' weights, so no cut within a stretch of entries beats all
+ * the corners of the box that the stretch spans. */
+static inline bool may_hold_better(double bar, pair totals, const int64_t from[2],
+                                   const int64_t to[2]) {
+    pair first = {(double)from[0], (double)to[0]};
+    pair above[2];
+    pair below[2];
+    score_two_classes(totals, first, (pair){0} + (double)from[1], &above[0], &below[0]);
+    score_two_classes(totals, first, (pair){0} + (double)to[1], &above[1], &below[1]);
+    __typeof__(first > first) passes = (above[0] >= bar * below[0]) | (above[1] >= bar * below[1]);
+    return passes[0] | passes[1];
+}
+
+static inline void add_member(int64_t near[2], const hg_member *member) {
+    int64_t second = member->weight * member->label;
+    near[0] += member->weight - second;
+    near[1] += second;
+}
+
+static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, const sweep *run) {
     const hg_member *members = node->members;
-    int64_t total = node->weight;
-    int64_t total_second = node->totals[1];
-    int64_t near = 0;
-    int64_t near_second = 0;
-    for (size_t i = 0; i < run.count; i++) {
-        const hg_member *member = &members[hg_entry_item(entry_at(&run, i))];
-        near += member->weight;
-        near_second += member->weight * member->label;
-        pair weights = {(double)near, (double)(total - near)};
-        pair second = {(double)near_second, (double)(total_second - near_second)};
-        pair first = weights - second;
-        try_gini(cutter, node, &run, i, first * first + second * second, weights);
+    const sweep own = *run;
+    pair totals = {(double)node->totals[0], (double)node->totals[1]};
+    int64_t ahead[2] = {0, 0};
+    for (size_t first = 0; first < own.count; first += STRETCH) {
+        size_t end = hg_min(first + STRETCH, own.count);
+        int64_t near[2] = {ahead[0], ahead[1]};
+        for (size_t i = first; i < end && own.count > STRETCH; i++) {
+            add_member(ahead, &members[hg_entry_item(entry_at(&own, i))]);
+        }
+        if (own.count > STRETCH && !may_hold_better(cutter->bar, totals, near, ahead)) {
+            continue;
+        }
+        for (size_t i = first; i < end; i++) {
+            add_member(near, &members[hg_entry_item(entry_at(&own, i))]);
+            pair sides[2] = {{(double)near[0], (double)(node->totals[0] - near[0])},
+                             {(double)near[1], (double)(node->totals[1] - near[1])}};
+            pair weights = sides[0] + sides[1];
+            pair parts =
+                (sides[0] * sides[0] + sides[1] * sides[1]) * (pair){weights[1], weights[0]};
+            if (parts[0] + parts[1] > cutter->bar * (weights[0] * weights[1])) {
+                offer_after(cutter, node, run, i, parts[0] + parts[1], weights[0] * weights[1]);
+            }
+        }
     }
 }
 
 /* With a small total weight, both sums of squares can be kept up to date exactly. */
-static void sweep_small_weights(hg_cutter *cutter, const hg_node *node, sweep run) {
+static void sweep_small_weights(hg_cutter *cutter, const hg_node *node, const sweep *run) {
     const hg_member *members = node->members;
     const int64_t *totals = node->totals;
-    int64_t *near = cutter->near;
-    int64_t total = node->weight;
+    int64_t *near = memset(cutter->near, 0, node->n_classes * sizeof *near);
+    double total = (double)node->weight;
     int64_t weight = 0;
     int64_t near_squares = 0;
-    int64_t excess = 0; /* of the far side's sum of squares over the near side's */
-    for (size_t label = 0; label < node->n_classes; label++) {
-        near[label] = 0;
-        excess += totals[label] * totals[label];
-    }
-    for (size_t i = 0; i < run.count; i++) {
-        hg_member member = members[hg_entry_item(entry_at(&run, i))];
-        near_squares += member.weight * (2 * near[member.label] + member.weight);
-        excess -= 2 * member.weight * totals[member.label];
+    int64_t far_squares = node->squares;
+    const hg_entry *entry = run->first;
+    for (size_t i = 0, count = run->count, step = (size_t)run->step; i < count; i++) {
+        hg_member member = members[hg_entry_item(entry[(ptrdiff_t)(i * step)])];
+        int64_t rise = 2 * near[member.label] + member.weight;
+        near_squares += member.weight * rise;
+        far_squares += member.weight * (rise - 2 * totals[member.label]);
         near[member.label] += member.weight;
         weight += member.weight;
-        try_gini(cutter, node, &run, i,
-                 (pair){(double)near_squares, (double)(near_squares + excess)},
-                 (pair){(double)weight, (double)(total - weight)});
+        double far = total - (double)weight;
+        double above = (double)near_squares * far + (double)far_squares * (double)weight;
+        if (__builtin_expect(above > cutter->bar * ((double)weight * far), 0)) {
+            offer_after(cutter, node, run, i, above, (double)weight * far);
+        }
     }
 }
 
@@ -185,9 +228,9 @@ static void run_sweep(hg_cutter *cutter, const hg_node *node, sweep run) {
         return;
     }
     if (!node->entropy && node->n_classes == 2) {
-        sweep_two_classes(cutter, node, run);
+        sweep_two_classes(cutter, node, &run);
     } else if (!node->entropy && node->weight < HG_SMALL_TOTAL) {
-        sweep_small_weights(cutter, node, run);
+        sweep_small_weights(cutter, node, &run);
     } else {
         sweep_any(cutter, node, run);
     }
@@ -316,11 +359,16 @@ bool hg_cut_counts(const hg_node *node, const hg_ranked_column *column) {
 
 const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
                                 const hg_ranked_column *column, size_t *count) {
-    const hg_ranked_column own = *column;
+    hg_ranked_column own = *column;
+    size_t stride = 1;
+    if (node->by_row.bytes && own.n_values <= HG_BYTE_CODES) {
+        own.bytes = node->by_row.bytes + cutter->column;
+        stride = node->by_row.stride;
+    }
     const hg_member *members = node->members;
     hg_entry *next = cutter->entries;
     for (size_t i = 0, n_members = node->count; i < n_members; i++) {
-        uint32_t code = hg_dense_code(&own, members[i].row);
+        uint32_t code = hg_dense_code(&own, members[i].row * stride);
         *next = hg_entry_of(code, i);
         next += code != own.common;
     }

@@ -19,9 +19,11 @@ typedef struct {
     size_t n_classes;      /* present here */
     const int64_t *totals; /* each one's weight */
     int64_t weight;
+    int64_t squares; /* the sum of the squared totals, if the weight is below HG_SMALL_TOTAL */
     size_t min_leaf;
     bool entropy;
     const double *x_log_x; /* of the numbers below HG_TABULATED, under entropy */
+    hg_byte_rows by_row;   /* if that is the quicker way to this node's codes */
 } hg_node;
 
 enum { HG_TABULATED = 1 << 14 };

@@ -1,31 +1,33 @@
 #include "core/tree/histogram.h"
 
-/* Terms are gathered this many at a time, and then serve every band. */
+/* Rows are gathered this many at a time, and then serve every band. */
 enum { BLOCK = 4096 };
 
-static void add_band(const hg_bins *bins, size_t first, const uint32_t *rows, size_t count,
-                     const hg_sums *terms, hg_sums *histogram) {
-    const uint8_t *band = hg_column_bins(bins, first);
-    hg_sums *cells[HG_BAND];
+typedef struct {
+    size_t count;
+    hg_sums terms[BLOCK];
+    const uint8_t *bins[BLOCK];
+} block;
+
+static void add_band(const hg_bins *bins, size_t first, const block *rows, hg_sums *histogram) {
+    char *cells[HG_BAND];
     for (size_t j = 0; j < HG_BAND; j++) {
-        cells[j] = histogram + bins->columns[first + j].first_cell;
+        cells[j] = (char *)(histogram + bins->columns[first + j].first_cell);
     }
 #pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *own = band + (size_t)rows[i] * HG_BAND;
-        hg_sums term = terms[i];
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        const uint8_t *own = rows->bins[i] + first;
+        hg_sums term = rows->terms[i];
         for (size_t j = 0; j < HG_BAND; j++) {
-            cells[j][own[j]] += term;
+            *(hg_sums *)(void *)(cells[j] + own[j] * sizeof term) += term;
         }
     }
 }
 
-static void add_column(const hg_bins *bins, size_t column, const uint32_t *rows, size_t count,
-                       const hg_sums *terms, hg_sums *histogram) {
-    const uint8_t *own = hg_column_bins(bins, column);
+static void add_column(const hg_bins *bins, size_t column, const block *rows, hg_sums *histogram) {
     hg_sums *cells = histogram + bins->columns[column].first_cell;
-    for (size_t i = 0; i < count; i++) {
-        cells[own[(size_t)rows[i] * HG_BAND]] += terms[i];
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        cells[rows->bins[i][column]] += rows->terms[i];
     }
 }
 
@@ -42,29 +44,32 @@ static void add_sparse(const hg_bins *bins, const uint32_t *rows, size_t count,
 
 void hg_histogram_add(const hg_bins *bins, hg_column_run run, const uint32_t *rows, size_t count,
                       const hg_sums *terms, hg_sums *histogram) {
-    if (!bins->bins) {
+    if (bins->sparse) {
         add_sparse(bins, rows, count, terms, histogram);
         return;
     }
-    hg_sums gathered[BLOCK];
+    const hg_byte_rows by_row = bins->by_row;
+    block gathered;
     for (size_t done = 0; done < count; done += BLOCK) {
-        size_t size = hg_min(BLOCK, count - done);
-        for (size_t i = 0; i < size; i++) {
-            gathered[i] = terms[rows[done + i]];
+        gathered.count = hg_min(BLOCK, count - done);
+        for (size_t i = 0; i < gathered.count; i++) {
+            gathered.terms[i] = terms[rows[done + i]];
+            gathered.bins[i] = by_row.bytes + rows[done + i] * by_row.stride;
+            __builtin_prefetch(gathered.bins[i] + run.first, 0, 2);
         }
         size_t column = run.first;
         for (; column + HG_BAND <= run.end; column += HG_BAND) {
-            add_band(bins, column, rows + done, size, gathered, histogram);
+            add_band(bins, column, &gathered, histogram);
         }
         for (; column < run.end; column++) {
-            add_column(bins, column, rows + done, size, gathered, histogram);
+            add_column(bins, column, &gathered, histogram);
         }
     }
 }
 
 void hg_histogram_complete(const hg_bins *bins, hg_column_run run, hg_sums total,
                            hg_sums *histogram) {
-    for (size_t j = run.first; j < run.end && !bins->bins; j++) {
+    for (size_t j = run.first; j < run.end && bins->sparse; j++) {
         const hg_binned_column *column = &bins->columns[j];
         hg_sums rest = total;
         for (size_t bin = 0; bin < column->n_bins; bin++) {
@@ -74,39 +79,45 @@ void hg_histogram_complete(const hg_bins *bins, hg_column_run run, hg_sums total
     }
 }
 
-typedef double pair __attribute__((vector_size(16)));
-
-hg_bin_split hg_histogram_best(const hg_bins *bins, hg_column_run run, const hg_sum_rules *given,
-                               hg_sums total, const hg_sums *histogram) {
+/* Improves on `best` if a split of this column can. `bar` is a little under its score, to test
+ * against without dividing. */
+static void scan_column(const hg_sums *cells, uint32_t n_bins, uint32_t column,
+                        const hg_sum_rules *given, hg_sums total, hg_bin_split *best) {
     const hg_sum_rules rules = *given;
-    hg_bin_split best = {0};
-    double bar = 0; /* a little under the best score, to test against without dividing */
-    for (size_t j = run.first; j < run.end; j++) {
-        const hg_sums *cells = histogram + bins->columns[j].first_cell;
-        hg_sums left = {0, 0};
-        for (uint32_t bin = 0, last = bins->columns[j].n_bins - 1; bin < last; bin++) {
-            left += cells[bin];
-            hg_sums right = total - left;
-            if (hg_sums_count(&rules, left) < rules.min_leaf) {
-                continue;
-            }
-            if (hg_sums_count(&rules, right) < rules.min_leaf) {
-                break;
-            }
-            int64_t curvatures[] = {hg_sums_curvature(&rules, left),
-                                    hg_sums_curvature(&rules, right)};
-            pair slopes = {(double)left[0], (double)right[0]};
-            pair below = (pair){(double)curvatures[0], (double)curvatures[1]} + rules.ridge;
-            pair above = slopes * slopes * (pair){below[1], below[0]};
-            if (__builtin_expect(above[0] + above[1] > bar * (below[0] * below[1]), 0) &&
-                curvatures[0] >= rules.min_curvature && curvatures[1] >= rules.min_curvature) {
-                double score = (above[0] + above[1]) / (below[0] * below[1]);
-                if (score > best.score) {
-                    best = (hg_bin_split){left, score, (uint32_t)j, bin};
-                    bar = score * (1 - 0x1p-48);
-                }
-            }
+    double bar = best->score * (1 - 0x1p-48);
+    int64_t most_left = hg_sums_count(&rules, total) - rules.min_leaf;
+    int64_t total_curvature = hg_sums_curvature(&rules, total);
+    hg_sums left = cells[0];
+    uint32_t bin = 0;
+    while (hg_sums_count(&rules, left) < rules.min_leaf && bin + 1 < n_bins) {
+        left += cells[++bin];
+    }
+    /* The last bin takes every row to the left, so this stops within the column. */
+    for (int64_t slope = left[0], rest = left[1];
+         hg_sums_count(&rules, (hg_sums){0, rest}) <= most_left;
+         bin++, slope += cells[bin][0], rest += cells[bin][1]) {
+        int64_t curvature = rest >> rules.count_bits;
+        double near = (double)curvature + rules.ridge;
+        double far = (double)(total_curvature - curvature) + rules.ridge;
+        double near_slope = (double)slope;
+        double far_slope = (double)(total[0] - slope);
+        double above = near_slope * near_slope * far + far_slope * far_slope * near;
+        if (__builtin_expect(above > bar * (near * far), 0) && curvature >= rules.min_curvature &&
+            total_curvature - curvature >= rules.min_curvature &&
+            above / (near * far) > best->score) {
+            *best = (hg_bin_split){{slope, rest}, above / (near * far), column, bin};
+            bar = best->score * (1 - 0x1p-48);
         }
+    }
+}
+
+hg_bin_split hg_histogram_best(const hg_bins *bins, hg_column_run run, const hg_sum_rules *rules,
+                               hg_sums total, const hg_sums *histogram) {
+    hg_bin_split best = {0};
+    for (size_t j = run.first; j < run.end; j++) {
+        const hg_binned_column *column = &bins->columns[j];
+        scan_column(histogram + column->first_cell, column->n_bins, (uint32_t)j, rules, total,
+                    &best);
     }
     return best;
 }

@@ -42,7 +42,10 @@ typedef struct {
     uint32_t bin; /* this one and those below go left */
 } hg_bin_split;
 
-/* Some neighbouring columns; a dense run begins a band. */
+/* Dense columns are counted this many at a time, so that their cells stay in the nearest cache. */
+enum { HG_BAND = 4 };
+
+/* Some neighbouring columns. */
 typedef struct {
     size_t first;
     size_t end;

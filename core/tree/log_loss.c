@@ -1,11 +1,21 @@
 #include "core/tree/log_loss.h"
 
 #include "core/base/parallel.h"
+#include "core/simd/simd.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { BLOCK = 256, TURN_VALUES = 1 << 12 };
+
+/* Of up to BLOCK numbers, none far above 0, in an array of that size. */
+static void exponentiate(double *values, size_t count) {
+    for (size_t i = count; i < hg_padded(count); i++) {
+        values[i] = 0;
+    }
+    void *row = values;
+    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){&row, 1, hg_padded(count)}, 1, NULL, NULL);
+}
 
 static void fill_baseline(const hg_log_loss *loss, double *totals) {
     const hg_problem *problem = loss->problem;
@@ -67,8 +77,13 @@ static void normalise_block(const hg_ctx *ctx, void *arg, size_t index, int work
         }
     }
     for (size_t column = 0; column < loss->width; column++) {
+        double powers[BLOCK];
         for (size_t i = 0; i < count; i++) {
-            sums[i] += exp(scores[column * rows + i] - top[i]);
+            powers[i] = scores[column * rows + i] - top[i];
+        }
+        exponentiate(powers, count);
+        for (size_t i = 0; i < count; i++) {
+            sums[i] += powers[i];
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -126,22 +141,52 @@ double hg_log_loss_on_test(const hg_ctx *ctx, const hg_log_loss *loss) {
     return job.sums[0][0] / job.sums[0][1];
 }
 
+/* Each row's probability of the column's class. */
+static void find_chances(const hg_log_loss *loss, size_t column, const uint32_t *rows, size_t count,
+                         double *restrict chances) {
+    const double *scores = loss->scores + column * loss->problem->x.rows;
+    if (loss->width > 1) {
+        for (size_t i = 0; i < count; i++) {
+            chances[i] = scores[rows[i]] - loss->normaliser[rows[i]];
+        }
+        exponentiate(chances, count);
+        return;
+    }
+    double signs[BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        signs[i] = scores[rows[i]];
+        chances[i] = -fabs(signs[i]);
+    }
+    exponentiate(chances, count);
+    for (size_t i = 0; i < count; i++) {
+        chances[i] = 0.5 + copysign(1 / (1 + chances[i]) - 0.5, signs[i]);
+    }
+}
+
 hg_sums hg_log_loss_terms(const void *arg, const uint32_t *rows, size_t count, hg_sums *terms) {
     const hg_loss_column *which = arg;
-    const hg_log_loss loss = *which->loss;
-    const hg_problem problem = *loss.problem;
-    const double *scores = loss.scores + which->column * problem.x.rows;
-    int32_t label = loss.width == 1 ? 1 : (int32_t)which->column;
+    const hg_log_loss *loss = which->loss;
+    const double *weights = loss->problem->weights;
+    const int32_t *y = loss->problem->y;
+    int32_t label = loss->width == 1 ? 1 : (int32_t)which->column;
+    double per_weight = 1 / loss->weight;
+    double slope_units = loss->slope_units;
+    double curvature_units = loss->curvature_units;
+    int count_bits = loss->count_bits;
     hg_sums total = {0, 0};
-    for (size_t i = 0; i < count; i++) {
-        size_t row = rows[i];
-        double chance =
-            loss.width == 1 ? 1 / (1 + exp(-scores[row])) : exp(scores[row] - loss.normaliser[row]);
-        double share = problem.weights[row] / loss.weight;
-        double slope = share * (chance - (problem.y[row] == label)) * loss.slope_units;
-        double curvature = share * (chance * (1 - chance)) * loss.curvature_units;
-        terms[row] = (hg_sums){(int64_t)slope, llrint(curvature) << loss.count_bits | 1};
-        total += terms[row];
+    for (size_t done = 0; done < count; done += BLOCK) {
+        double chances[BLOCK];
+        size_t size = hg_min(BLOCK, count - done);
+        find_chances(loss, which->column, rows + done, size, chances);
+        for (size_t i = 0; i < size; i++) {
+            size_t row = rows[done + i];
+            double share = weights[row] * per_weight;
+            double slope = share * slope_units * (chances[i] - (y[row] == label));
+            double curvature = share * curvature_units * (chances[i] * (1 - chances[i]));
+            hg_sums term = {(int64_t)slope, (int64_t)(curvature + 0.5) << count_bits | 1};
+            terms[row] = term;
+            total += term;
+        }
     }
     return total;
 }

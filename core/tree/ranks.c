@@ -339,3 +339,21 @@ bool hg_ranks_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_r
     *out = (hg_ranks){.rows = x->rows, .sparse = is_mostly_zero(x)};
     return out->sparse ? rank_sparse(ctx, arena, x, out) : rank_dense(ctx, arena, x, out);
 }
+
+bool hg_ranks_add_rows(const hg_ctx *ctx, hg_arena *arena, hg_ranks *ranks) {
+    if (ranks->sparse || ranks->rows < 1024 || ranks->rows * ranks->n_columns < 1 << 19) {
+        return true;
+    }
+    HG_SCRATCH(scratch);
+    const uint8_t **columns = HG_NEW(ctx, &scratch, const uint8_t *, ranks->n_columns);
+    size_t count = 0;
+    for (size_t j = 0; columns && j < ranks->n_columns; j++) {
+        if (ranks->columns[j].n_values <= HG_BYTE_CODES) {
+            columns[j] = ranks->columns[j].bytes;
+            count++;
+        }
+    }
+    return 2 * count < ranks->n_columns ? hg_ok(ctx)
+                                        : hg_byte_rows_build(ctx, arena, columns, ranks->n_columns,
+                                                             ranks->rows, &ranks->by_row);
+}

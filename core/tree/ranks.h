@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/algorithm/algorithm.h"
+#include "core/tree/byte_rows.h"
 #include "core/tree/sort.h"
 
 enum { HG_BYTE_CODES = 256 };
@@ -28,6 +29,7 @@ typedef struct {
     size_t n_columns;
     hg_ranked_column *columns;
     bool sparse;
+    hg_byte_rows by_row; /* the byte codes again, if hg_ranks_add_rows() made them */
 
     /* The sparse layout has rows too. They list ids, which number the codes of all the columns. */
     const uint32_t *starts;
@@ -38,6 +40,8 @@ typedef struct {
 } hg_ranks;
 
 bool hg_ranks_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_ranks *out);
+/* Fills `by_row`, if the table is dense, mostly of byte codes and too large for the cache. */
+bool hg_ranks_add_rows(const hg_ctx *ctx, hg_arena *arena, hg_ranks *ranks);
 
 /* Whether a table of this shape gets the sparse layout, as far as the shape tells. */
 bool hg_ranks_expect_sparse(hg_shape shape);

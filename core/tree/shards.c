@@ -52,7 +52,7 @@ hg_shards *hg_shards_new(const hg_ctx *ctx, hg_arena *arena, const hg_shard_plan
     if (!all) {
         return NULL;
     }
-    size_t row_work = 1 + (bins->bins ? bins->n_columns : bins->starts[bins->rows] / bins->rows);
+    size_t row_work = 1 + (bins->sparse ? bins->starts[bins->rows] / bins->rows : bins->n_columns);
     /* A further shard has a whole histogram to clear and to merge, which its rows must outweigh. */
     size_t worth =
         hg_min(bins->rows / SHARD_ROWS, bins->rows * row_work / (64 * bins->n_cells + 1));
@@ -111,23 +111,39 @@ hg_sums hg_shards_start(const hg_ctx *ctx, hg_shards *shards, hg_term_source *so
     return total;
 }
 
+/* These two leave the left rows at the front and the others in `spare`, and count the first. */
+static size_t part_dense(const uint8_t *bins, uint32_t last_left, uint32_t *rows, size_t count,
+                         uint32_t *spare) {
+    size_t n_left = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        rows[n_left] = spare[i - n_left] = row;
+        n_left += bins[row] <= last_left;
+    }
+    return n_left;
+}
+
+static size_t part_sparse(const hg_bins *bins, const hg_bin_split *split, uint32_t *rows,
+                          size_t count, uint32_t *spare) {
+    const hg_binned_column column = bins->columns[split->column];
+    size_t n_left = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        rows[n_left] = spare[i - n_left] = row;
+        n_left += hg_sparse_code(bins->starts, bins->cells, row, column.first_cell, column.n_bins,
+                                 column.common) <= split->bin;
+    }
+    return n_left;
+}
+
 static void partition(const hg_bins *bins, const hg_pass *pass, const row_list *list,
                       uint32_t *spare) {
     range whole = list->ranges[pass->parent];
     uint32_t *rows = list->rows + whole.first;
-    const hg_binned_column column = bins->columns[pass->split->column];
-    const uint8_t *dense = bins->bins ? hg_column_bins(bins, pass->split->column) : NULL;
-    uint32_t last_left = pass->split->bin;
-    size_t n_left = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < whole.count; i++) {
-        uint32_t row = rows[i];
-        uint32_t bin = dense ? dense[(size_t)row * HG_BAND]
-                             : hg_sparse_code(bins->starts, bins->cells, row, column.first_cell,
-                                              column.n_bins, column.common);
-        rows[n_left] = spare[i - n_left] = row;
-        n_left += bin <= last_left;
-    }
+    size_t n_left = bins->sparse ? part_sparse(bins, pass->split, rows, whole.count, spare)
+                                 : part_dense(bins->by_column[pass->split->column],
+                                              pass->split->bin, rows, whole.count, spare);
     memcpy(rows + n_left, spare, (whole.count - n_left) * sizeof *rows);
     list->ranges[pass->left] = (range){whole.first, (uint32_t)n_left};
     list->ranges[pass->left + 1] =
@@ -230,7 +246,7 @@ bool hg_shards_pass(const hg_ctx *ctx, hg_shards *shards, const hg_pass *pass) {
         work += (size_t)hg_sums_count(pass->rules, pass->counted->total) * shards->row_work;
     }
     passing job = {shards, pass, .apart = work >= SHARED_WORK, .slabs = 1};
-    if (bins->bins && work + bins->n_cells >= SHARED_WORK) {
+    if (!bins->sparse && work + bins->n_cells >= SHARED_WORK) {
         /* Many slabs also keep each one short, so that a cancellation is soon noticed. */
         size_t spare_threads = (size_t)shards->threads / shards->n_shards;
         job.slabs = hg_max(spare_threads, hg_ceil_div(bins->n_columns, 64));
