@@ -102,7 +102,7 @@ hg_cost hg_cart_estimate(const hg_params *params, hg_shape shape, double trees, 
     depth = fmin(depth, (double)rules.max_depth);
     double level = values * share * drawn * nanoseconds_a_value + rows * share * 4;
     double searchers = at_once * fmin(16, ceil(shape.threads / at_once));
-    double searcher_bytes = 24 * rows + 1100.0 * shape.n_classes + 4 * (double)columns +
+    double searcher_bytes = 24 * rows + 4200.0 * shape.n_classes + 4 * (double)columns +
                             (hg_ranks_expect_sparse(shape) ? 4 * values : 0);
     bool pure = rules.min_split == 2 && rules.max_depth == HG_NO_LIMIT;
     double terms = pure ? 0 : fmin(rows * share, leaves * shape.n_classes);

@@ -7,59 +7,33 @@
 
 enum { STRETCH = 16 };
 
-typedef double pair __attribute__((vector_size(16)));
-
 bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
                     size_t n_classes, hg_cutter *out) {
     size_t padded = n_classes + 1;
-    *out = (hg_cutter){.entries = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
-                       .spare = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
-                       .far_sides = HG_NEW_RAW(ctx, arena, double, rows),
-                       .near = HG_NEW_RAW(ctx, arena, int64_t, padded),
-                       .running = HG_NEW_RAW(ctx, arena, double, 2 * padded),
-                       .cells = HG_NEW(ctx, arena, uint32_t, padded * HG_BYTE_CODES)};
+    *out = (hg_cutter){
+        .entries = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
+        .spare = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
+        .far_sides = HG_NEW_RAW(ctx, arena, double, rows),
+        .near = HG_NEW_RAW(ctx, arena, int64_t, padded),
+        .running = HG_NEW_RAW(ctx, arena, double, 2 * padded),
+        .cells = HG_NEW(ctx, arena, uint32_t, HG_CENSUS_COLUMNS * padded * HG_BYTE_CODES)};
     return hg_ok(ctx);
 }
 
 void hg_cutter_reset(hg_cutter *cutter) {
     cutter->best = (hg_cut){.score = -INFINITY};
     cutter->bar = 0;
-}
-
-bool hg_cut_beats(const hg_cut *cut, const hg_cut *other) {
-    if (cut->score != other->score) {
-        return cut->score > other->score;
-    }
-    return cut->lot != other->lot ? cut->lot < other->lot : cut->code < other->code;
-}
-
-static inline void offer(hg_cutter *cutter, const hg_node *node, double score, uint32_t code,
-                         size_t on_one_side) {
-    hg_cut cut = {score, cutter->lot, cutter->column, code};
-    if (on_one_side >= node->min_leaf && node->count - on_one_side >= node->min_leaf &&
-        hg_cut_beats(&cut, &cutter->best)) {
-        cutter->best = cut;
-        cutter->bar = score * (1 - 0x1p-48);
-    }
-}
-
-/* What a class of this weight adds to a side's sum. */
-static inline double term(const hg_node *node, int64_t weight) {
-    double x = (double)weight;
-    if (!node->entropy) {
-        return x * x;
-    }
-    return weight < HG_TABULATED ? node->x_log_x[weight] : x * log(x);
+    cutter->found_variety = false;
 }
 
 static inline double purity(const hg_node *node, double sum, int64_t weight) {
-    return node->entropy ? sum - term(node, weight) : sum / (double)weight;
+    return node->entropy ? sum - hg_class_term(node, weight) : sum / (double)weight;
 }
 
 static double sum_of_terms(const hg_node *node, const int64_t *weights) {
     double sum = 0;
     for (size_t label = 0; label < node->n_classes; label++) {
-        sum += term(node, weights[label]);
+        sum += hg_class_term(node, weights[label]);
     }
     return sum;
 }
@@ -95,17 +69,17 @@ static __attribute__((noinline)) void offer_after(hg_cutter *cutter, const hg_no
                                                   const sweep *run, size_t i, double above,
                                                   double below) {
     if (ends_a_code(run, i)) {
-        offer(cutter, node, above / below, code_after(run, i), i + 1);
+        hg_offer_cut(cutter, node, above / below, code_after(run, i), i + 1);
     }
 }
 
 /* Gini's score as a fraction, for two cuts at once, from each class's weight on the near side. */
-static inline void score_two_classes(pair totals, pair first, pair second, pair *above,
-                                     pair *below) {
-    pair far_first = totals[0] - first;
-    pair far_second = totals[1] - second;
-    pair near = first + second;
-    pair far = far_first + far_second;
+static inline void score_two_classes(hg_pair totals, hg_pair first, hg_pair second, hg_pair *above,
+                                     hg_pair *below) {
+    hg_pair far_first = totals[0] - first;
+    hg_pair far_second = totals[1] - second;
+    hg_pair near = first + second;
+    hg_pair far = far_first + far_second;
     *above = (first * first + second * second) * far +
              (far_first * far_first + far_second * far_second) * near;
     *below = near * far;
@@ -113,13 +87,13 @@ static inline void score_two_classes(pair totals, pair first, pair second, pair 
 
 /* The score is convex in the two classes' weights, so no cut within a stretch of entries beats all
  * the corners of the box that the stretch spans. */
-static inline bool may_hold_better(double bar, pair totals, const int64_t from[2],
+static inline bool may_hold_better(double bar, hg_pair totals, const int64_t from[2],
                                    const int64_t to[2]) {
-    pair first = {(double)from[0], (double)to[0]};
-    pair above[2];
-    pair below[2];
-    score_two_classes(totals, first, (pair){0} + (double)from[1], &above[0], &below[0]);
-    score_two_classes(totals, first, (pair){0} + (double)to[1], &above[1], &below[1]);
+    hg_pair first = {(double)from[0], (double)to[0]};
+    hg_pair above[2];
+    hg_pair below[2];
+    score_two_classes(totals, first, (hg_pair){0} + (double)from[1], &above[0], &below[0]);
+    score_two_classes(totals, first, (hg_pair){0} + (double)to[1], &above[1], &below[1]);
     __typeof__(first > first) passes = (above[0] >= bar * below[0]) | (above[1] >= bar * below[1]);
     return passes[0] | passes[1];
 }
@@ -133,7 +107,7 @@ static inline void add_member(int64_t near[2], const hg_member *member) {
 static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, const sweep *run) {
     const hg_member *members = node->members;
     const sweep own = *run;
-    pair totals = {(double)node->totals[0], (double)node->totals[1]};
+    hg_pair totals = {(double)node->totals[0], (double)node->totals[1]};
     int64_t ahead[2] = {0, 0};
     for (size_t first = 0; first < own.count; first += STRETCH) {
         size_t end = hg_min(first + STRETCH, own.count);
@@ -146,11 +120,11 @@ static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, const swee
         }
         for (size_t i = first; i < end; i++) {
             add_member(near, &members[hg_entry_item(entry_at(&own, i))]);
-            pair sides[2] = {{(double)near[0], (double)(node->totals[0] - near[0])},
-                             {(double)near[1], (double)(node->totals[1] - near[1])}};
-            pair weights = sides[0] + sides[1];
-            pair parts =
-                (sides[0] * sides[0] + sides[1] * sides[1]) * (pair){weights[1], weights[0]};
+            hg_pair sides[2] = {{(double)near[0], (double)(node->totals[0] - near[0])},
+                                {(double)near[1], (double)(node->totals[1] - near[1])}};
+            hg_pair weights = sides[0] + sides[1];
+            hg_pair parts =
+                (sides[0] * sides[0] + sides[1] * sides[1]) * (hg_pair){weights[1], weights[0]};
             if (parts[0] + parts[1] > cutter->bar * (weights[0] * weights[1])) {
                 offer_after(cutter, node, run, i, parts[0] + parts[1], weights[0] * weights[1]);
             }
@@ -191,7 +165,7 @@ typedef struct {
 
 static inline void join(const hg_node *node, side *into, const hg_member *member) {
     int64_t *own = &into->classes[member->label];
-    into->sum += term(node, *own + member->weight) - term(node, *own);
+    into->sum += hg_class_term(node, *own + member->weight) - hg_class_term(node, *own);
     *own += member->weight;
     into->weight += member->weight;
 }
@@ -217,7 +191,7 @@ static void sweep_any(hg_cutter *cutter, const hg_node *node, sweep run) {
         if (ends_a_code(&run, i)) {
             double score = purity(node, near.sum, near.weight) + cutter->far_sides[i];
             if (score >= cutter->best.score) {
-                offer(cutter, node, score, code_after(&run, i), i + 1);
+                hg_offer_cut(cutter, node, score, code_after(&run, i), i + 1);
             }
         }
     }
@@ -236,15 +210,16 @@ static void run_sweep(hg_cutter *cutter, const hg_node *node, sweep run) {
     }
 }
 
-bool hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
                    uint32_t common) {
     if (count == 0) {
-        return false;
+        return;
     }
     const hg_entry *last = sorted + count - 1;
     if (count == node->count) {
         run_sweep(cutter, node, (sweep){sorted, 1, count - 1, hg_entry_key(*last)});
-        return hg_entry_key(*sorted) != hg_entry_key(*last);
+        cutter->found_variety |= hg_entry_key(*sorted) != hg_entry_key(*last);
+        return;
     }
     size_t below = 0;
     while (below < count && hg_entry_key(sorted[below]) < common) {
@@ -252,109 +227,7 @@ bool hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorte
     }
     run_sweep(cutter, node, (sweep){sorted, 1, below, common});
     run_sweep(cutter, node, (sweep){last, -1, count - below, common});
-    return true;
-}
-
-/* A table of weight by code and class, and the rows of each code if a leaf needs more than one. */
-typedef struct {
-    uint32_t *cells;
-    size_t stride;
-    size_t n_codes;
-    const uint32_t *rows_up_to;
-} census;
-
-static inline size_t rows_left(const census *table, size_t code) {
-    return table->rows_up_to ? table->rows_up_to[code] : 1;
-}
-
-static bool scan_gini(hg_cutter *cutter, const hg_node *node, const census *table) {
-    size_t n_pairs = table->stride / 2;
-    pair *left = (pair *)cutter->running;
-    pair *totals = left + n_pairs;
-    for (size_t i = 0; i < n_pairs; i++) {
-        left[i] = (pair){0, 0};
-        totals[i] = (pair){(double)node->totals[2 * i],
-                           2 * i + 1 < node->n_classes ? (double)node->totals[2 * i + 1] : 0};
-    }
-    double total = (double)node->weight;
-    double before = 0;
-    const uint32_t *cells = table->cells;
-    for (uint32_t code = 0; code < table->n_codes; code++) {
-        pair sums[3] = {{0}, {0}, {0}};
-        for (size_t i = 0; i < n_pairs; i++, cells += 2) {
-            pair own = left[i] + (pair){(int32_t)cells[0], (int32_t)cells[1]};
-            pair other = totals[i] - own;
-            left[i] = own;
-            sums[0] += own;
-            sums[1] += own * own;
-            sums[2] += other * other;
-        }
-        double weight = sums[0][0] + sums[0][1];
-        if (weight == total) {
-            break;
-        }
-        double above =
-            (sums[1][0] + sums[1][1]) * (total - weight) + (sums[2][0] + sums[2][1]) * weight;
-        double below = weight * (total - weight);
-        if ((above > cutter->bar * below) & (weight > before)) {
-            offer(cutter, node, above / below, code, rows_left(table, code));
-        }
-        before = weight;
-    }
-    return before > 0;
-}
-
-static bool scan_entropy(hg_cutter *cutter, const hg_node *node, const census *table) {
-    int64_t *left = memset(cutter->near, 0, node->n_classes * sizeof *cutter->near);
-    int64_t before = 0;
-    for (uint32_t code = 0; code < table->n_codes; code++) {
-        int64_t weight = before;
-        for (size_t label = 0; label < node->n_classes; label++) {
-            left[label] += table->cells[code * table->stride + label];
-            weight += table->cells[code * table->stride + label];
-        }
-        if (weight == node->weight) {
-            break;
-        }
-        if (weight > before) {
-            double score = -term(node, weight) - term(node, node->weight - weight);
-            for (size_t label = 0; label < node->n_classes; label++) {
-                score += term(node, left[label]) + term(node, node->totals[label] - left[label]);
-            }
-            offer(cutter, node, score, code, rows_left(table, code));
-        }
-        before = weight;
-    }
-    return before > 0;
-}
-
-static bool cut_by_counting(hg_cutter *cutter, const hg_node *node,
-                            const hg_ranked_column *column) {
-    census table = {cutter->cells, (node->n_classes + 1) & ~(size_t)1, column->n_values, NULL};
-    const uint8_t *codes = column->bytes;
-    const hg_member *end = node->members + node->count;
-#pragma GCC unroll 4
-    for (const hg_member *member = node->members; member < end; member++) {
-        table.cells[codes[member->row] * table.stride + member->label] += (uint32_t)member->weight;
-    }
-    uint32_t rows[HG_BYTE_CODES];
-    if (node->min_leaf > 1) {
-        table.rows_up_to = memset(rows, 0, sizeof rows);
-        for (const hg_member *member = node->members; member < end; member++) {
-            rows[codes[member->row]]++;
-        }
-        for (size_t code = 1; code < table.n_codes; code++) {
-            rows[code] += rows[code - 1];
-        }
-    }
-    bool varies = (node->entropy ? scan_entropy : scan_gini)(cutter, node, &table);
-    memset(table.cells, 0, table.n_codes * table.stride * sizeof *table.cells);
-    return varies;
-}
-
-bool hg_cut_counts(const hg_node *node, const hg_ranked_column *column) {
-    return column->n_values <= HG_BYTE_CODES && node->weight < HG_SMALL_TOTAL &&
-           column->n_values * (node->n_classes + 6) < 8 * node->count;
+    cutter->found_variety = true;
 }
 
 const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
@@ -374,13 +247,4 @@ const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
     }
     *count = (size_t)(next - cutter->entries);
     return hg_sort_entries(cutter->entries, cutter->spare, *count, own.n_values - 1);
-}
-
-bool hg_cut_dense(hg_cutter *cutter, const hg_node *node, const hg_ranked_column *column) {
-    if (hg_cut_counts(node, column)) {
-        return cut_by_counting(cutter, node, column);
-    }
-    size_t count;
-    const hg_entry *sorted = hg_sort_members(cutter, node, column, &count);
-    return hg_cut_sorted(cutter, node, sorted, count, column->common);
 }

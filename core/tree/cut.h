@@ -7,6 +7,10 @@
 
 #include "core/tree/ranks.h"
 
+#include <math.h>
+
+typedef double hg_pair __attribute__((vector_size(16)));
+
 typedef struct {
     uint32_t row;
     uint32_t label; /* among the classes of the node that it is in */
@@ -26,7 +30,7 @@ typedef struct {
     hg_byte_rows by_row;   /* if that is the quicker way to this node's codes */
 } hg_node;
 
-enum { HG_TABULATED = 1 << 14 };
+enum { HG_TABULATED = 1 << 14, HG_CENSUS_COLUMNS = 4 };
 
 /* Of equal scores the lower lot wins, and then the lower code. */
 typedef struct {
@@ -42,6 +46,7 @@ typedef struct {
     double bar;      /* a little under the best score, to test against without dividing */
     uint32_t column; /* the one being tried, and its lot */
     uint64_t lot;
+    bool found_variety; /* some column was not constant within the node */
 
     hg_entry *entries;
     hg_entry *spare;
@@ -54,17 +59,38 @@ typedef struct {
 bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
                     size_t n_classes, hg_cutter *out);
 void hg_cutter_reset(hg_cutter *cutter);
-bool hg_cut_beats(const hg_cut *cut, const hg_cut *other);
 double hg_node_purity(const hg_node *node);
 
-/* These try every cut, and return whether the column varies within the node. */
+static inline bool hg_cut_beats(const hg_cut *cut, const hg_cut *other) {
+    if (cut->score != other->score) {
+        return cut->score > other->score;
+    }
+    return cut->lot != other->lot ? cut->lot < other->lot : cut->code < other->code;
+}
 
-/* `sorted` is (code, place in the node) by code, for the members whose code is not `common`. */
-bool hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+static inline void hg_offer_cut(hg_cutter *cutter, const hg_node *node, double score, uint32_t code,
+                                size_t on_one_side) {
+    hg_cut cut = {score, cutter->lot, cutter->column, code};
+    if (on_one_side >= node->min_leaf && node->count - on_one_side >= node->min_leaf &&
+        hg_cut_beats(&cut, &cutter->best)) {
+        cutter->best = cut;
+        cutter->bar = score * (1 - 0x1p-48);
+    }
+}
+
+/* What a class of this weight adds to a side's sum. */
+static inline double hg_class_term(const hg_node *node, int64_t weight) {
+    double x = (double)weight;
+    if (!node->entropy) {
+        return x * x;
+    }
+    return weight < HG_TABULATED ? node->x_log_x[weight] : x * log(x);
+}
+
+/* Tries every cut of the cutter's column. `sorted` is (code, place in the node) by code, for the
+ * members whose code is not `common`. */
+void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
                    uint32_t common);
-bool hg_cut_dense(hg_cutter *cutter, const hg_node *node, const hg_ranked_column *column);
-/* Whether hg_cut_dense() counts this column's codes, and so has no need to sort them. */
-bool hg_cut_counts(const hg_node *node, const hg_ranked_column *column);
-/* What hg_cut_sorted() takes, in the cutter's workspace. */
+/* Gives that for a dense column, in the cutter's workspace. */
 const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
                                 const hg_ranked_column *column, size_t *count);

@@ -70,15 +70,16 @@ static size_t filter_column(const hg_search *search, const hg_node *node,
     return count;
 }
 
-static bool cut_root(const hg_ctx *ctx, const hunt *job, hg_cutter *cutter,
+static void cut_root(const hg_ctx *ctx, const hunt *job, hg_cutter *cutter,
                      const hg_ranked_column *column) {
     hg_root_order *order = &job->search->root_orders[cutter->column];
     if (!order->sorted) {
         const hg_entry *sorted = hg_sort_members(cutter, job->node, column, &order->count);
         order->sorted = hg_memdup(ctx, job->search->arena, sorted, order->count, sizeof *sorted);
     }
-    return order->sorted &&
-           hg_cut_sorted(cutter, job->node, order->sorted, order->count, column->common);
+    if (order->sorted) {
+        hg_cut_sorted(cutter, job->node, order->sorted, order->count, column->common);
+    }
 }
 
 static void try_column(const hg_ctx *ctx, const hunt *job, hg_searcher *searcher, uint32_t index,
@@ -89,17 +90,18 @@ static void try_column(const hg_ctx *ctx, const hunt *job, hg_searcher *searcher
     hg_cutter *cutter = &searcher->cutter;
     cutter->column = index;
     cutter->lot = lot;
-    bool varies;
+    size_t count;
     if (search->ranks->sparse) {
-        size_t count = filter_column(search, node, column, cutter->entries);
-        varies = hg_cut_sorted(cutter, node, cutter->entries, count, column->common);
-    } else if (search->root_orders && node->count == search->ranks->rows &&
-               !hg_cut_counts(node, column)) {
-        varies = cut_root(ctx, job, cutter, column);
+        count = filter_column(search, node, column, cutter->entries);
+        hg_cut_sorted(cutter, node, cutter->entries, count, column->common);
+    } else if (hg_census_suits(node, column)) {
+        hg_census_add(&searcher->census, cutter, node, column);
+    } else if (search->root_orders && node->count == search->ranks->rows) {
+        cut_root(ctx, job, cutter, column);
     } else {
-        varies = hg_cut_dense(cutter, node, column);
+        const hg_entry *sorted = hg_sort_members(cutter, node, column, &count);
+        hg_cut_sorted(cutter, node, sorted, count, column->common);
     }
-    searcher->found_variety |= varies;
 }
 
 /* Two classes that a cut parts completely leave nothing better to find. */
@@ -111,11 +113,15 @@ static bool is_perfect(const hg_node *node, const hg_cut *cut) {
 static void search_in_turn(const hg_ctx *ctx, hunt *job) {
     hg_searcher *searcher = job->team;
     while (searcher->n_drawn < job->search->ranks->n_columns &&
-           (searcher->n_drawn < job->search->max_features || !searcher->found_variety) &&
+           (searcher->n_drawn < job->search->max_features || !searcher->cutter.found_variety) &&
            !is_perfect(job->node, &searcher->cutter.best) && hg_ok(ctx)) {
         uint32_t column = draw(job);
         try_column(ctx, job, searcher, column, searcher->n_drawn);
+        if (searcher->n_drawn >= job->search->max_features) {
+            hg_census_finish(&searcher->census, &searcher->cutter, job->node);
+        }
     }
+    hg_census_finish(&searcher->census, &searcher->cutter, job->node);
 }
 
 static void take_turn(const hg_ctx *ctx, void *arg, size_t index, int worker) {
@@ -125,6 +131,7 @@ static void take_turn(const hg_ctx *ctx, void *arg, size_t index, int worker) {
         uint32_t column = tries_all(job->search) ? (uint32_t)i : job->team->drawn[i];
         try_column(ctx, job, &job->team[worker], column, lot_of(job, column));
     }
+    hg_census_finish(&job->team[worker].census, &job->team[worker].cutter, job->node);
 }
 
 static void search_together(const hg_ctx *ctx, hunt *job, int team_size, size_t column_work) {
@@ -132,18 +139,21 @@ static void search_together(const hg_ctx *ctx, hunt *job, int team_size, size_t 
     draw_sample(job);
     for (int i = 1; i < team_size; i++) {
         hg_cutter_reset(&job->team[i].cutter);
-        job->team[i].found_variety = false;
     }
     job->turn = hg_ceil_div(TURN_WORK, column_work);
+    if (job->search->max_features >= (size_t)team_size * HG_CENSUS_COLUMNS &&
+        (team_size == 1 || hg_census_suits(job->node, job->search->ranks->columns))) {
+        job->turn = HG_CENSUS_COLUMNS * hg_ceil_div(job->turn, HG_CENSUS_COLUMNS);
+    }
     hg_parallel_for_at_most(ctx, team_size, hg_ceil_div(job->search->max_features, job->turn),
                             take_turn, job);
     for (int i = 1; i < team_size; i++) {
-        leader->found_variety |= job->team[i].found_variety;
+        leader->cutter.found_variety |= job->team[i].cutter.found_variety;
         if (hg_cut_beats(&job->team[i].cutter.best, &leader->cutter.best)) {
             leader->cutter.best = job->team[i].cutter.best;
         }
     }
-    if (!leader->found_variety && !tries_all(job->search)) {
+    if (!leader->cutter.found_variety && !tries_all(job->search)) {
         search_in_turn(ctx, job);
     }
 }
@@ -189,7 +199,7 @@ static void search_rows(const hunt *job, bool drawn_only, bool just_one) {
             lowest = cutter->lot;
             hg_cutter_reset(cutter);
         }
-        job->team->found_variety = true;
+
         hg_cut_sorted(cutter, job->node, sorted + first, end - first, column->common);
     }
 }
@@ -217,13 +227,13 @@ hg_cut hg_search_node(const hg_ctx *ctx, const hg_search *search, const hg_node 
     }
     uint64_t lottery = hg_random_next(&random);
     hunt job = {search, node, random, lottery, team, 0};
-    team->found_variety = false;
+
     size_t column_work =
         4 + (ranks->sparse ? ranks->starts[ranks->rows] / ranks->n_columns : node->count);
     if (ranks->sparse && prefers_rows(&job, column_work)) {
         draw_sample(&job);
         search_rows(&job, !tries_all(search), false);
-        if (!team->found_variety && !tries_all(search)) {
+        if (!team->cutter.found_variety && !tries_all(search)) {
             search_rows(&job, false, true);
         }
     } else if (column_work * search->max_features >= SHARED_WORK) {

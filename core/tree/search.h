@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "core/tree/cut.h"
+#include "core/tree/census.h"
 
 /* A dense column's order at a root that holds every row, as hg_cut_sorted() takes it. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     uint32_t *drawn; /* columns, in the order drawn */
     size_t n_drawn;
     uint64_t *is_drawn; /* a bit for each column */
-    bool found_variety;
+    hg_census census;
 } hg_searcher;
 
 bool hg_searcher_init(const hg_ctx *ctx, hg_arena *arena, const hg_ranks *ranks, size_t n_classes,

@@ -4,37 +4,41 @@
 
 #include <string.h>
 
-enum { LANES = 8, FILTER_BITS = 1 << 12, NARROW = 1 << 10, BLOCK_VALUES = 1 << 15 };
+enum { WALKS = 512, FILTER_BITS = 1 << 12, NARROW = 1 << 10, BLOCK_VALUES = 1 << 15 };
 
-/* One walk waits on memory at every step and cannot be predicted, so several go in step. */
+/* One walk waits on memory at every step, and its length cannot be predicted. So many take two
+ * steps each in turn, and those that have reached a leaf drop out. */
 typedef struct {
     size_t count;
-    uint32_t nodes[LANES];
-    const double *values[LANES];
-    double *scores[LANES];
-    double weights[LANES];
+    uint32_t nodes[WALKS];
+    uint32_t rows[WALKS];
+    uint32_t trees[WALKS];
+    const double *values[WALKS];
 } convoy;
 
-static void walk_together(const hg_ensemble *ensemble, convoy *walks) {
+static inline uint32_t take_step(const hg_step *steps, uint32_t node, const double *values) {
+    return steps[node].next + (values[steps[node].feature] > steps[node].threshold);
+}
+
+static void walk_together(const hg_ensemble *ensemble, convoy *walks, double *scores) {
     const hg_step *steps = ensemble->steps;
-    uint32_t nodes[LANES];
-    for (size_t lane = 0; lane < LANES; lane++) {
-        size_t own = lane < walks->count ? lane : 0;
-        nodes[lane] = walks->nodes[own];
-        walks->values[lane] = walks->values[own];
+    uint16_t moving[WALKS];
+    for (size_t i = 0; i < walks->count; i++) {
+        moving[i] = (uint16_t)i;
     }
-    for (uint32_t before = 0, after = 1; before != after;) {
-        before = after;
-        after = 0;
-#pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++) {
-            const hg_step *step = &steps[nodes[lane]];
-            nodes[lane] = step->next + (walks->values[lane][step->feature] > step->threshold);
-            after += nodes[lane];
+    for (size_t n_moving = walks->count, still = 0; n_moving > 0; n_moving = still, still = 0) {
+        for (size_t i = 0; i < n_moving; i++) {
+            size_t walk = moving[i];
+            uint32_t halfway = take_step(steps, walks->nodes[walk], walks->values[walk]);
+            uint32_t node = take_step(steps, halfway, walks->values[walk]);
+            walks->nodes[walk] = node;
+            moving[still] = (uint16_t)walk;
+            still += node != halfway;
         }
     }
-    for (size_t lane = 0; lane < walks->count; lane++) {
-        hg_add_leaf(ensemble, nodes[lane], walks->weights[lane], walks->scores[lane]);
+    for (size_t i = 0; i < walks->count; i++) {
+        hg_add_leaf(ensemble, walks->nodes[i], ensemble->weights[walks->trees[i]],
+                    scores + walks->rows[i] * ensemble->width);
     }
     walks->count = 0;
 }
@@ -49,22 +53,23 @@ static bool is_skipped(const hg_tree_mask *skip, size_t tree, size_t row) {
 
 static void sum_dense(const hg_ctx *ctx, const hg_ensemble *ensemble, const hg_matrix *x,
                       const hg_tree_mask *skip, double *scores) {
-    convoy walks = {0};
-    for (size_t tree = 0; tree < ensemble->n_trees && hg_ok(ctx); tree++) {
-        for (size_t row = 0; row < x->rows; row++) {
-            walks.nodes[walks.count] = ensemble->roots[tree];
-            walks.values[walks.count] = x->values + row * x->cols;
-            walks.scores[walks.count] = scores + row * ensemble->width;
-            walks.weights[walks.count] = ensemble->weights[tree];
-            walks.count += !is_skipped(skip, tree, row);
-            if (walks.count == LANES) {
-                walk_together(ensemble, &walks);
+    convoy walks;
+    walks.count = 0;
+    for (uint32_t tree = 0; tree < ensemble->n_trees && hg_ok(ctx); tree++) {
+        for (uint32_t row = 0; row < x->rows; row++) {
+            const double *values = x->values + row * x->cols;
+            size_t at = walks.count;
+            walks.nodes[at] = ensemble->roots[tree];
+            walks.rows[at] = row;
+            walks.trees[at] = tree;
+            walks.values[at] = values;
+            walks.count = at + !is_skipped(skip, tree, row);
+            if (walks.count == WALKS) {
+                walk_together(ensemble, &walks, scores);
             }
         }
     }
-    if (walks.count > 0) {
-        walk_together(ensemble, &walks);
-    }
+    walk_together(ensemble, &walks, scores);
 }
 
 /* Most of the features asked about are absent, which a small filter shows without a search. */
