@@ -1,7 +1,9 @@
 #include "core/tree/histogram.h"
 
+#include <string.h>
+
 /* Rows are gathered this many at a time, and then serve every band. */
-enum { BLOCK = 4096 };
+enum { BLOCK = 2048 };
 
 typedef struct {
     size_t count;
@@ -9,17 +11,17 @@ typedef struct {
     const uint8_t *bins[BLOCK];
 } block;
 
-static void add_band(const hg_bins *bins, size_t first, const block *rows, hg_sums *histogram) {
-    char *cells[HG_BAND];
-    for (size_t j = 0; j < HG_BAND; j++) {
-        cells[j] = (char *)(histogram + bins->columns[first + j].first_cell);
-    }
+/* Kept apart so that each column's cells are one pointer, and not an offset to add every time. */
+static __attribute__((noinline)) void add_band(hg_sums *const band[HG_BAND], size_t first,
+                                               const block *rows) {
+    hg_sums *cells[HG_BAND];
+    memcpy(cells, band, sizeof cells);
 #pragma GCC unroll 2
     for (size_t i = 0, count = rows->count; i < count; i++) {
         const uint8_t *own = rows->bins[i] + first;
         hg_sums term = rows->terms[i];
         for (size_t j = 0; j < HG_BAND; j++) {
-            *(hg_sums *)(void *)(cells[j] + own[j] * sizeof term) += term;
+            cells[j][own[j]] += term;
         }
     }
 }
@@ -59,7 +61,11 @@ void hg_histogram_add(const hg_bins *bins, hg_column_run run, const uint32_t *ro
         }
         size_t column = run.first;
         for (; column + HG_BAND <= run.end; column += HG_BAND) {
-            add_band(bins, column, &gathered, histogram);
+            hg_sums *band[HG_BAND];
+            for (size_t j = 0; j < HG_BAND; j++) {
+                band[j] = histogram + bins->columns[column + j].first_cell;
+            }
+            add_band(band, column, &gathered);
         }
         for (; column < run.end; column++) {
             add_column(bins, column, &gathered, histogram);

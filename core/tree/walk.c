@@ -51,11 +51,22 @@ static bool is_skipped(const hg_tree_mask *skip, size_t tree, size_t row) {
     return skip->bits[tree * skip->stride + row / 8] >> row % 8 & 1;
 }
 
+/* Many rows visit most of a tree, and memory is far quicker to read in order. */
+static void fetch_tree(const hg_ensemble *ensemble, size_t tree, size_t rows) {
+    size_t root = ensemble->roots[tree];
+    size_t end = hg_min(ensemble->roots[tree + 1], root + 8 * rows);
+    for (size_t node = root; node < end; node += 4) {
+        __builtin_prefetch(&ensemble->steps[node], 0, 2);
+        __builtin_prefetch(&ensemble->codes[node], 0, 2);
+    }
+}
+
 static void sum_dense(const hg_ctx *ctx, const hg_ensemble *ensemble, const hg_matrix *x,
                       const hg_tree_mask *skip, double *scores) {
     convoy walks;
     walks.count = 0;
     for (uint32_t tree = 0; tree < ensemble->n_trees && hg_ok(ctx); tree++) {
+        fetch_tree(ensemble, tree, x->rows);
         for (uint32_t row = 0; row < x->rows; row++) {
             const double *values = x->values + row * x->cols;
             size_t at = walks.count;

@@ -1,0 +1,292 @@
+#include "core/base/random.h"
+#include "core/model/algorithms.h"
+#include "core/tree/sort.h"
+#include "tests/unit/harness.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const ALGORITHMS[] = {"decision_tree", "random_forest", "adaboost",
+                                         "gradient_boosting"};
+
+static int by_entry(const void *a, const void *b) {
+    hg_entry left = *(const hg_entry *)a;
+    hg_entry right = *(const hg_entry *)b;
+    return (left > right) - (left < right);
+}
+
+static const size_t COUNTS[] = {0, 1, 2, 7, 8, 9, 47, 48, 49, 1023, 1024, 5000};
+
+START_TEST(sorting_is_stable_and_agrees_with_qsort) {
+    static const uint32_t tops[] = {0, 1, 255, 256, 70000, (1 << 25) - 1, 1 << 25, UINT32_MAX};
+    size_t count = COUNTS[_i];
+    hg_random random = hg_random_seeded(1, count);
+    hg_entry *entries = HG_NEW(ctx, arena, hg_entry, 3 * count);
+    hg_entry *expected = entries + 2 * count;
+    for (size_t t = 0; t < HG_COUNT(tops); t++) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t key = i % 5 ? hg_random_below(&random, tops[t]) : tops[t];
+            expected[i] = entries[i] = hg_entry_of(key, i);
+        }
+        qsort(expected, count, sizeof *expected, by_entry);
+        const hg_entry *sorted = hg_sort_entries(entries, entries + count, count, tops[t]);
+        ck_assert(memcmp(sorted, expected, count * sizeof *sorted) == 0);
+    }
+}
+END_TEST
+
+START_TEST(ranks_follow_the_order_of_doubles) {
+    static const double bases[] = {0.0, -0.0, 1, -1, 1.7e9, -1e300, 5e-324};
+    size_t count = COUNTS[_i];
+    hg_random random = hg_random_seeded(2, count);
+    double *values = HG_NEW(ctx, arena, double, count);
+    hg_entry *entries = HG_NEW(ctx, arena, hg_entry, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = bases[hg_random_below(&random, HG_COUNT(bases))] *
+                    (1 + hg_random_below(&random, 99) * 0x1p-52);
+        entries[i] = i;
+    }
+    const hg_entry *ranked = hg_rank_entries(entries, entries + count, count, values);
+    bool right = count == 0 || hg_entry_key(ranked[0]) == 0;
+    for (size_t i = 1; i < count; i++) {
+        double low = values[hg_entry_item(ranked[i - 1])];
+        double high = values[hg_entry_item(ranked[i])];
+        right &=
+            low <= high && hg_entry_key(ranked[i]) == hg_entry_key(ranked[i - 1]) + (low < high);
+    }
+    ck_assert(right);
+}
+END_TEST
+
+typedef struct {
+    size_t rows;
+    size_t cols;
+    int32_t n_classes;
+    double density;
+    double levels; /* of each feature */
+    bool weighted;
+} recipe;
+
+/* The class follows a noisy sum of the first features. */
+static hg_problem make_problem(recipe kind) {
+    hg_random random = hg_random_seeded(3, kind.rows);
+    double *values = HG_NEW(ctx, arena, double, kind.rows *kind.cols);
+    double *weights = HG_NEW(ctx, arena, double, kind.rows);
+    int32_t *y = HG_NEW(ctx, arena, int32_t, kind.rows);
+    for (size_t row = 0; row < kind.rows; row++) {
+        double sum = hg_random_unit(&random);
+        for (size_t j = 0; j < kind.cols; j++) {
+            double value = floor(hg_random_unit(&random) * kind.levels) / kind.levels - 0.25;
+            values[row * kind.cols + j] = hg_random_unit(&random) < kind.density ? value : 0;
+            sum += j < 3 ? values[row * kind.cols + j] + 0.25 : 0;
+        }
+        size_t label = row < (size_t)kind.n_classes ? row : (size_t)(sum / 2 * kind.n_classes);
+        y[row] = (int32_t)label % kind.n_classes;
+        weights[row] = kind.weighted ? 0.1 + hg_random_unit(&random) : 1;
+    }
+    return (hg_problem){.x = {.rows = kind.rows, .cols = kind.cols, .values = values},
+                        .y = y,
+                        .n_classes = kind.n_classes,
+                        .weights = weights,
+                        .sample_weights = weights};
+}
+
+static void set(hg_params *params, const char *name, hg_value value) {
+    if (hg_params_find(params, name) >= 0) {
+        ck_assert(hg_params_set(ctx, params, name, value));
+    }
+}
+
+static hg_params few_trees(const char *algorithm) {
+    hg_params params = hg_params_default(hg_algorithm_named(algorithm));
+    set(&params, "n_estimators", (hg_value)HG_VALUE_INTEGER(2));
+    set(&params, "max_iter", (hg_value)HG_VALUE_INTEGER(2));
+    set(&params, "oob_score", (hg_value)HG_VALUE_BOOLEAN(true));
+    return params;
+}
+
+static void fit(const hg_problem *problem, const hg_params *params, hg_tensors *tensors) {
+    hg_fit job = {.params = *params, .tensors = tensors};
+    params->algorithm->fit(ctx, problem, &job);
+    assert_ok();
+}
+
+static size_t bytes_of(const hg_tensor *tensor) {
+    return tensor->rows * tensor->cols * hg_dtype_size(tensor->dtype);
+}
+
+static void assert_same(const hg_tensors *a, const hg_tensors *b) {
+    for (const hg_tensor *own = a->first; own; own = own->next) {
+        const hg_tensor *other = hg_tensors_find(b, own->name);
+        ck_assert_msg(other && bytes_of(own) == bytes_of(other) &&
+                          memcmp(own->data, other->data, bytes_of(own)) == 0,
+                      "%s differs", own->name);
+    }
+}
+
+/* Each is large enough for some of the ways in which threads share a tree. */
+static const recipe SHARED[] = {
+    {11000, 18, 2, 1, 1e6, true}, {4200, 130, 3, 0.5, 40, false},   {9000, 60, 2, 0.05, 9, true},
+    {90, 2500, 4, 1, 1e6, false}, {900, 3000, 3, 0.01, 1e6, false},
+};
+
+START_TEST(neither_threads_nor_storage_change_a_bit) {
+    hg_problem problem = make_problem(SHARED[_i / HG_COUNT(ALGORITHMS)]);
+    hg_params params = few_trees(ALGORITHMS[_i % HG_COUNT(ALGORITHMS)]);
+    set(&params, "max_depth", (hg_value)HG_VALUE_INTEGER(9));
+    HG_SCRATCH_TENSORS(alone);
+    HG_SCRATCH_TENSORS(shared);
+    fit(&problem, &params, &alone);
+    use_threads(5);
+    hg_matrix dense = problem.x;
+    ck_assert(hg_matrix_to_sparse(ctx, arena, &dense, &problem.x));
+    fit(&problem, &params, &shared);
+    assert_same(&alone, &shared);
+}
+END_TEST
+
+START_TEST(progress_adds_up_to_one) {
+    hg_problem problem = make_problem(SHARED[0]);
+    hg_params params = few_trees(ALGORITHMS[_i]);
+    HG_SCRATCH_TENSORS(tensors);
+    use_threads(3);
+    ctx->share = 0.5;
+    fit(&problem, &params, &tensors);
+    ck_assert_double_eq_tol(hg_task_progress(ctx->task), 0.5, 1e-6);
+}
+END_TEST
+
+/* A limit anywhere below what a fit needs gives an error, and leaks nothing. */
+START_TEST(running_out_of_memory_is_an_error) {
+    hg_problem problem = make_problem((recipe){200, 40, 3, _i % 2 ? 1 : 0.05, 1e6, true});
+    hg_params params = few_trees(ALGORITHMS[_i / 2]);
+    hg_shape shape = {200, 40, _i % 2 ? 8000 : 400, 3, 1};
+    size_t used = atomic_load(&ctx->budget->used);
+    size_t spare = 0;
+    for (bool fitted = false; !fitted; spare += 50 + spare / 100) {
+        HG_SCRATCH_TENSORS(tensors);
+        hg_fit job = {.params = params, .tensors = &tensors};
+        hg_ctx quiet = *ctx;
+        quiet.warnings = NULL;
+        ctx->budget->limit = used + spare;
+        fitted = params.algorithm->fit(&quiet, &problem, &job);
+        if (!fitted) {
+            assert_failed(HG_E_MEMORY_LIMIT, "memory-limit");
+        }
+    }
+    assert_ok();
+    double estimate = params.algorithm->estimate(&params, shape).bytes;
+    ck_assert_msg(estimate > (double)spare / 2 && estimate < (double)spare * 4,
+                  "estimated %.0f bytes, and used %zu", estimate, spare);
+}
+END_TEST
+
+START_TEST(pure_leaves_take_no_room_for_the_other_classes) {
+    hg_problem problem = make_problem((recipe){3000, 5, 1000, 1, 1e6, false});
+    hg_params params = few_trees("decision_tree");
+    HG_SCRATCH_TENSORS(tensors);
+    fit(&problem, &params, &tensors);
+    size_t bytes = 0;
+    for (const hg_tensor *tensor = tensors.first; tensor; tensor = tensor->next) {
+        bytes += bytes_of(tensor);
+    }
+    ck_assert_uint_lt(bytes, 2 * 3000 * 13);
+}
+END_TEST
+
+/* Opens one tree over two features and two classes, whose numbers are all 0.5. */
+static bool open_tree(const int32_t *codes, uint32_t size, hg_tensors *tensors, hg_fitted *fitted) {
+    static const double halves[] = {0.5, 0.5, 0.5, 0.5, 0.5};
+    hg_matrix row = {1, 2, (double[]){0.25, 0.75}, (uint64_t[]){0, 2}, (uint32_t[]){0, 1}};
+    hg_tensors_copy(ctx, tensors, "model.tree_sizes", HG_U32, 1, 1, &size);
+    hg_tensors_add_number(ctx, tensors, "model.tree_weights", 1);
+    hg_tensors_copy(ctx, tensors, "model.node_codes", HG_I32, size, 1, codes);
+    hg_tensors_copy(ctx, tensors, "model.node_numbers", HG_F64, size, 1, halves);
+    hg_matrix_save(ctx, tensors, "model.leaf_values", &row, NULL, 1);
+    hg_matrix_save(ctx, tensors, "model.importances", &row, NULL, 1);
+    *fitted = (hg_fitted){.n_features = 2, .n_classes = 2};
+    return hg_algorithm_named("decision_tree")->open(ctx, arena, tensors, fitted);
+}
+
+START_TEST(the_stored_form_means_what_it_always_has) {
+    HG_SCRATCH_TENSORS(tensors);
+    hg_fitted fitted;
+    ck_assert(open_tree((int32_t[]){0, 1, -1, -2, -3}, 5, &tensors, &fitted));
+    hg_matrix x = {.rows = 3, .cols = 2, .values = (double[]){1, 0, 0.5, 0.5, 0, 1}};
+    double raw[6];
+    ck_assert(hg_algorithm_named("decision_tree")->score(ctx, &fitted, &x, raw));
+    const double expected[] = {1, 0, 0, 1, 0.25, 0.75};
+    ck_assert_mem_eq(raw, expected, sizeof raw);
+}
+END_TEST
+
+static const struct {
+    uint32_t size;
+    int32_t codes[5];
+} BROKEN[] = {
+    {0, {0}},
+    {1, {0}},                 /* no children */
+    {2, {0, -1}},             /* one child */
+    {3, {-1, 0, -1}},         /* a split that would be its own child */
+    {5, {0, -1, -1, -1, -1}}, /* leaves with no parent */
+    {3, {2, -1, -1}},         /* no such feature */
+    {3, {0, -1, -4}},         /* no such leaf */
+    {1, {INT32_MIN}},
+};
+
+START_TEST(a_broken_tree_is_refused) {
+    HG_SCRATCH_TENSORS(tensors);
+    hg_fitted fitted;
+    ck_assert(!open_tree(BROKEN[_i].codes, BROKEN[_i].size, &tensors, &fitted));
+    assert_failed(HG_E_INVALID_MODEL_FILE, "model.");
+}
+END_TEST
+
+static void use_model(const hg_algorithm *algorithm, const hg_tensors *tensors,
+                      const hg_matrix *x) {
+    HG_SCRATCH(scratch);
+    hg_fitted fitted = {.n_features = x->cols, .n_classes = 3};
+    if (!algorithm->open(ctx, &scratch, tensors, &fitted)) {
+        assert_failed(HG_E_INVALID_MODEL_FILE, "model.");
+        return;
+    }
+    algorithm->score(ctx, &fitted, x, HG_NEW(ctx, &scratch, double, 3 * x->rows));
+    algorithm->importances(ctx, &fitted, HG_NEW(ctx, &scratch, double, x->cols));
+    for (size_t i = 0; i < fitted.n_trees; i++) {
+        hg_tree_view view;
+        algorithm->tree(ctx, &scratch, &fitted, i, &view);
+    }
+    assert_ok();
+}
+
+START_TEST(a_damaged_model_is_refused_or_harmless) {
+    hg_problem problem = make_problem((recipe){100, 4, 3, 1, 1e6, true});
+    hg_params params = few_trees(ALGORITHMS[_i]);
+    set(&params, "max_depth", (hg_value)HG_VALUE_INTEGER(2));
+    HG_SCRATCH_TENSORS(tensors);
+    fit(&problem, &params, &tensors);
+    for (const hg_tensor *tensor = tensors.first; tensor; tensor = tensor->next) {
+        uint8_t *bytes = (uint8_t *)tensor->data;
+        for (size_t at = 0; at < 2 * bytes_of(tensor); at++) {
+            bytes[at / 2] ^= at % 2 ? 0xff : 2;
+            use_model(params.algorithm, &tensors, &problem.x);
+            bytes[at / 2] ^= at % 2 ? 0xff : 2;
+        }
+    }
+}
+END_TEST
+
+SUITE(tree) {
+    int algorithms = HG_COUNT(ALGORITHMS);
+    tcase_add_loop_test(tests, sorting_is_stable_and_agrees_with_qsort, 0, HG_COUNT(COUNTS));
+    tcase_add_loop_test(tests, ranks_follow_the_order_of_doubles, 0, HG_COUNT(COUNTS));
+    tcase_add_loop_test(tests, neither_threads_nor_storage_change_a_bit, 0,
+                        algorithms * (int)HG_COUNT(SHARED));
+    tcase_add_loop_test(tests, progress_adds_up_to_one, 0, algorithms);
+    tcase_add_loop_test(tests, running_out_of_memory_is_an_error, 0, 2 * algorithms);
+    tcase_add_test(tests, pure_leaves_take_no_room_for_the_other_classes);
+    tcase_add_test(tests, the_stored_form_means_what_it_always_has);
+    tcase_add_loop_test(tests, a_broken_tree_is_refused, 0, HG_COUNT(BROKEN));
+    tcase_add_loop_test(tests, a_damaged_model_is_refused_or_harmless, 0, algorithms);
+}
