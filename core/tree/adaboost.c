@@ -98,7 +98,7 @@ static bool fit_adaboost(const hg_ctx *ctx, const hg_problem *problem, hg_fit *f
                     .votes = HG_NEW(ctx, &scratch, int32_t, rows)};
     hg_ranks ranks;
     if (!hg_ok(ctx) || !hg_weights_round(ctx, job.weights, rows, &job.rounded) ||
-        !hg_ranks_build(&ranking, &scratch, &problem->x, &ranks)) {
+        !hg_ranks_build(&ranking, &scratch, &problem->x, HG_LONGEST_FIRST, &ranks)) {
         return false;
     }
     hg_cart_plan plan = {problem, &ranks, hg_cart_rules_for(&fit->params, rows, ranks.n_columns),

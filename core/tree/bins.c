@@ -171,7 +171,7 @@ bool hg_bins_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, const
                    hg_bins *out) {
     HG_SCRATCH(scratch);
     hg_ranks ranks;
-    if (!hg_ranks_build(ctx, &scratch, x, &ranks)) {
+    if (!hg_ranks_build(ctx, &scratch, x, HG_BY_FEATURE, &ranks)) {
         return false;
     }
     size_t workers = hg_min((size_t)hg_threads(ctx), 1 + ranks.n_columns / 2);

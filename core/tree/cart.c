@@ -264,14 +264,17 @@ static void grow_subtree(const hg_ctx *ctx, void *arg, size_t index, int worker)
 bool hg_cart_grow(const hg_ctx *ctx, hg_cart *cart, const hg_weights *weights, hg_random random,
                   hg_arena *arena, hg_tree *out) {
     uint32_t count = 0;
+    int64_t heaviest = 0;
     for (uint32_t row = 0; row < cart->plan.ranks->rows; row++) {
         cart->members[count] = (hg_member){.row = row, .weight = weights->units[row]};
         count += weights->units[row] > 0;
+        heaviest = weights->units[row] > heaviest ? weights->units[row] : heaviest;
         if (cart->search.places) {
             atomic_store_explicit(&cart->search.places[row], UINT32_MAX, memory_order_relaxed);
         }
     }
     note_places(cart, 0, count);
+    cart->search.heaviest = heaviest;
     cart->n_members = count;
     cart->unit = weights->unit;
     atomic_store(&cart->n_drafts, 1);

@@ -26,7 +26,7 @@ hg_cost hg_cart_estimate(const hg_params *params, hg_shape shape, double trees, 
 
 typedef struct {
     const hg_problem *problem;
-    const hg_ranks *ranks;
+    const hg_ranks *ranks; /* HG_LONGEST_FIRST */
     hg_cart_rules rules;
     int threads; /* that may share one tree */
     /* For boosting, if not NULL: leaves vote for one class, which is written here for each row, and

@@ -97,10 +97,10 @@ hg_cost hg_cart_estimate(const hg_params *params, hg_shape shape, double trees, 
     if (hg_ranks_expect_sparse(shape)) {
         /* A split on a rare feature peels off just the few rows that have it. */
         depth = fmax(depth, fmin(leaves / 2, rows * share / (1 + values / (double)columns) / 4));
-        nanoseconds_a_value = drawn < 1 ? 30 : 5;
+        nanoseconds_a_value = drawn < 1 ? 80 : 5;
     }
     depth = fmin(depth, (double)rules.max_depth);
-    double level = values * share * drawn * nanoseconds_a_value + rows * share * 4;
+    double level = values * share * drawn * nanoseconds_a_value + rows * share * 7;
     double searchers = at_once * fmin(16, ceil(shape.threads / at_once));
     double searcher_bytes = 24 * rows + 4200.0 * shape.n_classes + 4 * (double)columns +
                             (hg_ranks_expect_sparse(shape) ? 4 * values : 0);

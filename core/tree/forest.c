@@ -105,7 +105,7 @@ static bool grow_forest(const hg_ctx *ctx, const hg_problem *problem, forest *jo
     hg_ctx ranking = hg_part(ctx, RANKING_SHARE);
     hg_ctx growing = hg_part(ctx, 1 - RANKING_SHARE);
     hg_ranks ranks;
-    if (!hg_ranks_build(&ranking, &scratch, &problem->x, &ranks) ||
+    if (!hg_ranks_build(&ranking, &scratch, &problem->x, HG_LONGEST_FIRST, &ranks) ||
         !hg_ranks_add_rows(ctx, &scratch, &ranks)) {
         return false;
     }

@@ -14,7 +14,7 @@ static void exponentiate(double *values, size_t count) {
         values[i] = 0;
     }
     void *row = values;
-    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){&row, 1, hg_padded(count)}, 1, NULL, NULL);
+    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){&row, 1, hg_padded(count)}, 1);
 }
 
 static void fill_baseline(const hg_log_loss *loss, double *totals) {

@@ -39,7 +39,14 @@ typedef struct {
     uint32_t n_ids;
 } hg_ranks;
 
-bool hg_ranks_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_ranks *out);
+/* The order of the columns in the sparse layout. Dense ones are always by feature. */
+typedef enum { HG_BY_FEATURE, HG_LONGEST_FIRST } hg_column_order;
+
+bool hg_ranks_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_column_order order,
+                    hg_ranks *out);
+/* The part of that which fills the sparse layout. */
+bool hg_ranks_build_sparse(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x,
+                           hg_column_order order, hg_ranks *out);
 /* Fills `by_row`, if the table is dense, mostly of byte codes and too large for the cache. */
 bool hg_ranks_add_rows(const hg_ctx *ctx, hg_arena *arena, hg_ranks *ranks);
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Values to look at: in a node that is worth sharing among threads, and in one thread's turn. */
-enum { SHARED_WORK = 1 << 15, TURN_WORK = 1 << 13 };
+enum { SHARED_WORK = 1 << 15, TURN_WORK = 1 << 13, AHEAD = 8 };
 
 bool hg_searcher_init(const hg_ctx *ctx, hg_arena *arena, const hg_ranks *ranks, size_t n_classes,
                       hg_searcher *out) {
@@ -24,7 +24,33 @@ typedef struct {
     uint64_t lottery; /* seeds the lots of columns that are not tried in the order drawn */
     hg_searcher *team;
     size_t turn; /* columns that a thread takes at once */
+    /* Sparse layout: parting weight s from the rest scores at most
+     * purity + linear * s + square * s^2 / (the rest), as when it is all of the rarest class. */
+    double purity;
+    double linear;
+    double square;
 } hunt;
+
+static void find_ceiling(hunt *job) {
+    const hg_node *node = job->node;
+    double weight = (double)node->weight;
+    double rarest = 1;
+    for (size_t label = 0; label < node->n_classes; label++) {
+        rarest = fmin(rarest, (double)node->totals[label] / weight);
+    }
+    job->purity = hg_node_purity(node);
+    job->linear = node->entropy ? -log(rarest) : 1 - 2 * rarest + job->purity / weight;
+    job->square = node->entropy ? 1 / rarest - 1 : job->linear;
+    job->purity += weight * 1e-9; /* more than any rounding */
+}
+
+/* Whether a sparse column with so few values in the node must lose to the best so far. */
+static bool is_too_short(const hunt *job, const hg_cutter *cutter, size_t values) {
+    double parted = (double)values * (double)job->search->heaviest;
+    double rest = (double)job->node->weight - parted;
+    double needed = cutter->best.score - job->purity - job->linear * parted;
+    return rest > 0 && job->square * parted * parted < needed * rest;
+}
 
 static bool is_drawn(const hg_searcher *searcher, uint32_t column) {
     return searcher->is_drawn[column / 64] >> column % 64 & 1;
@@ -47,7 +73,8 @@ static bool tries_all(const hg_search *search) {
 
 static void draw_sample(hunt *job) {
     while (!tries_all(job->search) && job->team->n_drawn < job->search->max_features) {
-        draw(job);
+        const hg_ranked_column *column = &job->search->ranks->columns[draw(job)];
+        __builtin_prefetch(column);
     }
 }
 
@@ -93,7 +120,9 @@ static void try_column(const hg_ctx *ctx, const hunt *job, hg_searcher *searcher
     size_t count;
     if (search->ranks->sparse) {
         count = filter_column(search, node, column, cutter->entries);
-        hg_cut_sorted(cutter, node, cutter->entries, count, column->common);
+        if (!is_too_short(job, cutter, count)) {
+            hg_cut_sorted(cutter, node, cutter->entries, count, column->common);
+        }
     } else if (hg_census_suits(node, column)) {
         hg_census_add(&searcher->census, cutter, node, column);
     } else if (search->root_orders && node->count == search->ranks->rows) {
@@ -126,9 +155,17 @@ static void search_in_turn(const hg_ctx *ctx, hunt *job) {
 
 static void take_turn(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     const hunt *job = arg;
+    const hg_ranks *ranks = job->search->ranks;
+    if (ranks->sparse && tries_all(job->search) &&
+        is_too_short(job, &job->team[worker].cutter, ranks->columns[index * job->turn].n_entries)) {
+        return;
+    }
     size_t end = hg_min((index + 1) * job->turn, job->search->max_features);
     for (size_t i = index * job->turn; i < end; i++) {
         uint32_t column = tries_all(job->search) ? (uint32_t)i : job->team->drawn[i];
+        if (!tries_all(job->search) && i + AHEAD < end) {
+            __builtin_prefetch(ranks->columns[job->team->drawn[i + AHEAD]].entries);
+        }
         try_column(ctx, job, &job->team[worker], column, lot_of(job, column));
     }
     hg_census_finish(&job->team[worker].census, &job->team[worker].cutter, job->node);
@@ -200,14 +237,16 @@ static void search_rows(const hunt *job, bool drawn_only, bool just_one) {
             hg_cutter_reset(cutter);
         }
 
-        hg_cut_sorted(cutter, job->node, sorted + first, end - first, column->common);
+        if (!is_too_short(job, cutter, end - first)) {
+            hg_cut_sorted(cutter, job->node, sorted + first, end - first, column->common);
+        }
     }
 }
 
 /* Whether a sparse node is so small that reading its rows beats reading whole columns. */
 static bool prefers_rows(const hunt *job, size_t column_work) {
     const hg_ranks *ranks = job->search->ranks;
-    size_t work = job->search->max_features * column_work / (tries_all(job->search) ? 4 : 1);
+    size_t work = job->search->max_features * column_work / (tries_all(job->search) ? 32 : 1);
     size_t limit =
         hg_min(job->team->capacity, hg_max(work, (size_t)(2 * sqrt((double)ranks->n_columns))));
     size_t values = 0;
@@ -226,7 +265,10 @@ hg_cut hg_search_node(const hg_ctx *ctx, const hg_search *search, const hg_node 
         return team->cutter.best;
     }
     uint64_t lottery = hg_random_next(&random);
-    hunt job = {search, node, random, lottery, team, 0};
+    hunt job = {search, node, random, lottery, .team = team};
+    if (ranks->sparse) {
+        find_ceiling(&job);
+    }
 
     size_t column_work =
         4 + (ranks->sparse ? ranks->starts[ranks->rows] / ranks->n_columns : node->count);
@@ -236,7 +278,8 @@ hg_cut hg_search_node(const hg_ctx *ctx, const hg_search *search, const hg_node 
         if (!team->cutter.found_variety && !tries_all(search)) {
             search_rows(&job, false, true);
         }
-    } else if (column_work * search->max_features >= SHARED_WORK) {
+    } else if (column_work * search->max_features >= SHARED_WORK ||
+               (ranks->sparse && search->max_features > 8 * AHEAD)) {
         search_together(ctx, &job, team_size, column_work);
     } else {
         search_in_turn(ctx, &job);

@@ -12,8 +12,9 @@ typedef struct {
 
 /* What every search in one tree shares. */
 typedef struct {
-    const hg_ranks *ranks;
+    const hg_ranks *ranks; /* HG_LONGEST_FIRST */
     size_t max_features;
+    int64_t heaviest; /* member */
     const hg_member *members;
     /* Sparse layout: each row's place in `members`. Other subtrees move their own rows meanwhile,
      * but never into this one's places. */
