@@ -1,0 +1,24 @@
+/* Several classes, and calibration's folds, as two-class lessons on one shared design. */
+#pragma once
+
+#include "core/linear/risk.h"
+
+typedef struct {
+    const hg_params *params;
+    const hg_lesson *lesson;
+    const double *start; /* weights that are likely to be near the answer, or NULL */
+    uint64_t stream;     /* for random numbers */
+} hg_assignment;
+
+/* Fills zeroed `weights`. Returns whether it converged; test hg_ok() too. */
+typedef bool hg_two_class_solver(const hg_ctx *ctx, const hg_assignment *assignment,
+                                 double *weights);
+
+/* Fetches rows of a lesson that lie in no order. */
+void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count, hg_batch *batch);
+
+/* An algorithm's `fit`, which fills the held-out scores too. */
+bool hg_machines_fit(const hg_ctx *ctx, const hg_problem *problem, hg_two_class_solver *solver,
+                     hg_fit *fit);
+/* For a solver that reads its rows about `passes` times. */
+hg_cost hg_machines_estimate(const hg_params *params, hg_shape shape, double passes);

@@ -1,0 +1,45 @@
+/* Products of dense rows with weights, in double precision, for each instruction set. */
+#pragma once
+
+#include <stddef.h>
+
+/* `count` rows of `width` values, each anywhere in memory. */
+typedef struct {
+    const double *const *rows;
+    size_t count;
+    size_t width;
+} hg_dense_rows;
+
+/* A number for each row and each output, at values[row * row_step + output * output_step]. */
+typedef struct {
+    double *values;
+    size_t row_step;
+    size_t output_step;
+} hg_per_row;
+
+/* `count` vectors, one for each output, that begin `step` values apart. */
+typedef struct {
+    double *values;
+    size_t count;
+    size_t step;
+} hg_vectors;
+
+typedef struct {
+    double (*sum)(const double *values, size_t count);
+    double (*dot)(const double *a, const double *b, size_t count);
+    /* sums += factor * values */
+    void (*add_scaled)(double *sums, double factor, const double *values, size_t count);
+    /* Each row's dot product with each vector. None depends on its place in the call. */
+    void (*dots)(hg_dense_rows x, hg_vectors weights, hg_per_row out);
+    /* Adds to each vector of sums every row, times the factor for that row and that output. */
+    void (*combine)(hg_dense_rows x, hg_per_row factors, hg_vectors sums);
+    void (*widen)(const float *from, double *to, size_t count);
+} hg_products;
+
+/* The fastest table that this processor can run. */
+const hg_products *hg_products_best(void);
+
+extern const hg_products hg_products_portable;
+#ifdef __x86_64__
+extern const hg_products hg_products_avx2;
+#endif
