@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -175,29 +176,44 @@ void hg_strip_dots_with(const hg_strip *strip, const double *point, double *out)
     }
 }
 
-static double sparse_distance(hg_row a, hg_row b) {
+static double sparse_distance(hg_row a, hg_row b, bool squared) {
     double sum = 0;
     for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
-        uint32_t in_a = i < a.count ? a.columns[i] : UINT32_MAX;
-        uint32_t in_b = j < b.count ? b.columns[j] : UINT32_MAX;
+        size_t in_a = i < a.count ? hg_row_column(&a, i) : SIZE_MAX;
+        size_t in_b = j < b.count ? hg_row_column(&b, j) : SIZE_MAX;
         double difference = (in_a <= in_b ? a.values[i++] : 0) - (in_b <= in_a ? b.values[j++] : 0);
-        sum += difference * difference;
+        sum += squared ? difference * difference : fabs(difference);
     }
     return sum;
 }
 
-void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
-                        size_t count, void *const *out) {
-    if (!strip->panels->postings) {
-        compare_dense(points->simd->in[points->precision].distances, strip, points, rows, count,
-                      out);
-        return;
-    }
+static void compare_sparse(bool squared, const hg_strip *strip, const hg_points *points,
+                           const uint32_t *rows, size_t count, void *const *out) {
     const hg_matrix *packed = &strip->panels->points->matrix;
     for (size_t i = 0; i < count; i++) {
         hg_row row = hg_matrix_row(&points->matrix, rows[i]);
         for (size_t j = 0; j < strip->width; j++) {
-            ((double *)out[i])[j] = sparse_distance(row, hg_matrix_row(packed, row_at(strip, j)));
+            ((double *)out[i])[j] =
+                sparse_distance(row, hg_matrix_row(packed, row_at(strip, j)), squared);
         }
+    }
+}
+
+void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out) {
+    if (strip->panels->postings) {
+        compare_sparse(true, strip, points, rows, count, out);
+    } else {
+        compare_dense(points->simd->in[points->precision].distances, strip, points, rows, count,
+                      out);
+    }
+}
+
+void hg_strip_manhattan(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out) {
+    if (strip->panels->postings) {
+        compare_sparse(false, strip, points, rows, count, out);
+    } else {
+        compare_dense(points->simd->manhattan, strip, points, rows, count, out);
     }
 }

@@ -50,6 +50,9 @@ void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_
 void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
                         size_t count, void *const *out);
 
+/* Sums of absolute differences, in double precision only. */
+void hg_strip_manhattan(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                        size_t count, void *const *out);
 /* strip->count dot products with one dense point. The panels are in double precision. */
 void hg_strip_dots_with(const hg_strip *strip, const double *point, double *out);
 /* 2^(-|x - y|^2 / 2) in single precision, by way of dot products and norms. */

@@ -31,6 +31,10 @@ static void distances_double(const void *const *rows, const void *panels, size_t
     compare((comparison){HG_DOUBLE, SQUARED_DIFFERENCES, rows, panels, depth, out, NULL, NULL});
 }
 
+static void manhattan(const void *const *rows, const void *panels, size_t depth, hg_tile out) {
+    compare((comparison){HG_DOUBLE, ABSOLUTE_DIFFERENCES, rows, panels, depth, out, NULL, NULL});
+}
+
 static void gaussians(const void *const *rows, const void *panels, size_t depth, hg_tile out,
                       const float *row_terms, const float *column_terms) {
     if (depth <= HG_SUM_LENGTH) {
@@ -68,5 +72,5 @@ static void combine_double(hg_tile tile, const double *weights, double *sums) {
     .in = {[HG_SINGLE] = {pack_single, dots_single, distances_single, exp_single, combine_single}, \
            [HG_DOUBLE] = {pack_double, dots_double, distances_double, exp_double,                  \
                           combine_double}},                                                        \
-    .gaussians = gaussians, .power = power, .tanh = hyperbolic_tangent,                            \
+    .gaussians = gaussians, .manhattan = manhattan, .power = power, .tanh = hyperbolic_tangent,    \
     .find_extremes = find_extremes, .step_and_pick = step_and_pick, .pick_partner = pick_partner

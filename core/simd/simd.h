@@ -87,6 +87,7 @@ typedef struct {
     /* Floats only: 2^(dot product - row_terms[row] - column_terms[column]), cut off as in `exp`. */
     void (*gaussians)(const void *const *rows, const void *panels, size_t depth, hg_tile out,
                       const float *row_terms, const float *column_terms);
+    hg_compare *manhattan; /* doubles only: sums of absolute differences */
     /* Doubles only: v = (scale * v + offset) ^ degree, and v = tanh(scale * v + offset). */
     void (*power)(hg_tile tile, double scale, double offset, unsigned degree);
     void (*tanh)(hg_tile tile, double scale, double offset);

@@ -43,7 +43,7 @@ INLINE void pack(hg_precision precision, const void *const *rows, size_t depth, 
     }
 }
 
-typedef enum { PRODUCTS, SQUARED_DIFFERENCES, GAUSSIANS } comparison_kind;
+typedef enum { PRODUCTS, SQUARED_DIFFERENCES, ABSOLUTE_DIFFERENCES, GAUSSIANS } comparison_kind;
 
 /* The first two members are constants wherever these functions are inlined. */
 typedef struct {
@@ -56,6 +56,17 @@ typedef struct {
     const float *row_terms; /* these two are for GAUSSIANS, which take one sum at most */
     const float *column_terms;
 } comparison;
+
+INLINE floats add_feature(comparison job, floats x, floats y, floats sum) {
+    floats apart = subtract(job.precision, x, y);
+    if (job.kind == SQUARED_DIFFERENCES) {
+        return multiply_add(job.precision, apart, apart, sum);
+    }
+    if (job.kind == ABSOLUTE_DIFFERENCES) {
+        return add(job.precision, (floats)((longs)apart & ~(longs)all(job.precision, -0.0)), sum);
+    }
+    return multiply_add(job.precision, x, y, sum);
+}
 
 /* `height` rows from `top`, against the panel that starts `offset` bytes into an output row, over
  * the features from `first` to `end`. */
@@ -76,10 +87,7 @@ INLINE void compare_tile(comparison job, size_t top, size_t height, size_t offse
             floats x = broadcast(job.precision, job.rows[top + r], k);
             UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
                 floats y = load(panel + k * HG_PANEL_BYTES + v * VECTOR_BYTES);
-                floats apart = subtract(job.precision, x, y);
-                sums[r][v] = job.kind == SQUARED_DIFFERENCES
-                                 ? multiply_add(job.precision, apart, apart, sums[r][v])
-                                 : multiply_add(job.precision, x, y, sums[r][v]);
+                sums[r][v] = add_feature(job, x, y, sums[r][v]);
             }
         }
     }

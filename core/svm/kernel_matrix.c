@@ -66,7 +66,7 @@ static void compute(const hg_space *space, const hg_strip *strip, const uint32_t
     }
     const uint32_t *others = strip->panels->rows + strip->first;
     for (size_t i = 0; i < count; i++) {
-        const double *given = hg_points_row(points, rows[i]);
+        const double *given = hg_matrix_row(&points->matrix, rows[i]).values;
         for (size_t j = 0; j < strip->width; j++) {
             ((double *)out[i])[j] = j < strip->count ? given[space->columns[others[j]]] : 0;
         }

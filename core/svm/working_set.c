@@ -70,6 +70,7 @@ static void admit(hg_working_set *set, const double *slopes, const int64_t *at, 
                   double worst, double harmless, size_t wanted, bool *marks) {
     uint16_t levels[HG_MAX_BLOCK];
     uint32_t found[HG_MAX_BLOCK];
+    uint16_t counts[LEVELS] = {0};
     size_t n_found = 0;
     double scale = (LEVELS - 2) / (harmless - worst);
     for (size_t group = 0; group < groups; group++) {
@@ -77,11 +78,9 @@ static void admit(hg_working_set *set, const double *slopes, const int64_t *at, 
         depth = depth < LEVELS - 2 ? depth : LEVELS - 2;
         levels[n_found] = slopes[group] == worst ? 0 : (uint16_t)(1 + (int)depth);
         found[n_found] = (uint32_t)at[group];
-        n_found += (levels[n_found] < LEVELS - 1) & !marks[at[group]];
-    }
-    uint16_t counts[LEVELS] = {0};
-    for (size_t i = 0; i < n_found; i++) {
-        counts[levels[i]]++;
+        bool eligible = (levels[n_found] < LEVELS - 1) & !marks[at[group]];
+        counts[levels[n_found]] += eligible;
+        n_found += eligible;
     }
     size_t last = n_found <= wanted ? LEVELS : 0;
     for (; last < LEVELS && counts[last] < wanted; last++) {

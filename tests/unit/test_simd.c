@@ -52,25 +52,37 @@ static void assert_near(double got, long double wanted, double slack) {
     }
 }
 
-/* Compares the first `count` points with the rest, in both ways. */
+static double plain_manhattan(const hg_matrix *x, size_t i, size_t j) {
+    double sum = 0;
+    for (size_t k = 0; k < x->cols; k++) {
+        sum += fabs(x->values[i * x->cols + k] - x->values[j * x->cols + k]);
+    }
+    return sum;
+}
+
+/* Compares the first `count` points with the rest, in every way. */
 static void check_comparisons(const hg_points *points, const hg_matrix *dense, size_t count) {
     const uint32_t *rows = hg_every_row(ctx, arena, dense->rows);
     hg_panels panels;
     ck_assert(hg_panels_pack(ctx, arena, points, rows + count, dense->rows - count, &panels));
-    hg_tile dots = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
-    hg_tile distances = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
+    static const struct {
+        __typeof__(hg_strip_dots) *tuned;
+        __typeof__(plain_dot) *plain;
+    } ways[] = {{hg_strip_dots, plain_dot},
+                {hg_strip_distances, plain_distance},
+                {hg_strip_manhattan, plain_manhattan}};
+    hg_tile out = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
     double slack = 40 * epsilon(points->precision) * (double)dense->cols;
-    for (size_t s = 0; s < panels.n_strips; s++) {
-        hg_strip strip = hg_panels_strip(&panels, s);
-        hg_strip_dots(&strip, points, rows, count, dots.rows);
-        hg_strip_distances(&strip, points, rows, count, distances.rows);
-        for (size_t at = 0; at < count * strip.count; at++) {
-            size_t i = at / strip.count;
-            size_t j = at % strip.count;
-            size_t other = count + strip.first + j;
-            assert_near(get(points->precision, dots.rows[i], j), plain_dot(dense, i, other), slack);
-            assert_near(get(points->precision, distances.rows[i], j),
-                        plain_distance(dense, i, other), slack);
+    for (size_t way = 0; way < (points->precision == HG_DOUBLE ? 3 : 2); way++) {
+        for (size_t s = 0; s < panels.n_strips; s++) {
+            hg_strip strip = hg_panels_strip(&panels, s);
+            ways[way].tuned(&strip, points, rows, count, out.rows);
+            for (size_t i = 0; i < count; i++) {
+                for (size_t j = 0; j < strip.count; j++) {
+                    assert_near(get(points->precision, out.rows[i], j),
+                                ways[way].plain(dense, i, count + strip.first + j), slack);
+                }
+            }
         }
     }
 }

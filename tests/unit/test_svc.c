@@ -108,14 +108,14 @@ static void assert_same_bits(const hg_tensors *a, const hg_tensors *b) {
 START_TEST(neither_threads_nor_cache_change_a_bit) {
     static const struct {
         size_t rows, cols;
-        int32_t n_classes;
         const char *kernel;
+        int32_t n_classes;
         bool sparse;
-    } cases[] = {{4600, 8, 2, "rbf", false},
-                 {1500, 70, 3, "rbf", false},
-                 {900, 5, 3, "poly", false},
-                 {4600, 8, 2, "linear", false},
-                 {1100, 40, 2, "rbf", true}};
+    } cases[] = {{4600, 8, "rbf", 2, false},
+                 {1500, 70, "rbf", 3, false},
+                 {900, 5, "poly", 3, false},
+                 {4600, 8, "linear", 2, false},
+                 {1100, 40, "rbf", 2, true}};
     hg_problem problem = random_problem(1, cases[_i].rows, cases[_i].cols, cases[_i].n_classes);
     problem.x = cases[_i].sparse ? sparse_copy(thinned(problem.x, 0.2)) : problem.x;
     hg_params params = options(cases[_i].kernel, "ovo", 2);
