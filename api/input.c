@@ -233,6 +233,9 @@ static bool attach_sources(hg_input *input, hg_table *table) {
     const hg_ctx *ctx = &input->call->ctx;
     hg_table view = hg_table_settle_for(ctx, table, NULL);
     HG_SCRATCH_FINDER(finder, ctx, &view);
+    if (table->delimiter && *table->hint) {
+        return hg_fail(ctx, HG_E_INVALID_DATA, "The data is a single row.%s", table->hint);
+    }
     for (hg_role role = 0; role < HG_ROLES; role++) {
         hg_source source = input->choices.sources[role];
         if (source.list) {

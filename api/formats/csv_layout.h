@@ -13,6 +13,8 @@ typedef struct {
 
 hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, hg_span text, hg_dialect dialect);
 
+enum { HG_MOST_FOOTER_ROWS = 30 };
+
 /* Whether a cell says that its row sums up the others. */
 bool hg_csv_is_total(hg_span text);
 

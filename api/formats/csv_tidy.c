@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3, MOST_FOOTER_ROWS = 20 };
+enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3};
 
 static bool is_gap(hg_meaning meaning) {
     return meaning == HG_IS_EMPTY || meaning == HG_IS_MISSING;
@@ -26,9 +26,11 @@ static hg_meaning usual_meaning(const hg_table *table, size_t first, size_t colu
     return seen ? HG_IS_TEXT : HG_IS_EMPTY;
 }
 
+/* Whether the same cell is in a row nearby. */
 static bool recurs(const hg_table *table, size_t row, size_t column) {
     hg_cell cell = hg_table_cell(table, row, column);
-    for (size_t other = 0; other < hg_min(table->cells.rows, SEARCHED); other++) {
+    size_t end = hg_min(table->cells.rows, row + SEARCHED);
+for (size_t other = row - hg_min(row, SEARCHED); other < end; other++) {
         hg_cell rival = hg_table_cell(table, other, column);
         if (other != row && rival.style == cell.style && rival.value == cell.value) {
             return true;
@@ -125,7 +127,9 @@ static hg_header guess_header(const hg_table *table) {
     bool names = first.misfits > 0 ? first.misfits >= first.values || first.in_order
                                    : first.novelties > 0 && first.values > 1 && first.in_order &&
                                          has_few_categories(table);
-    return names && first.repeats == 0 ? HG_HEADER_DOUBTFUL : HG_HEADER_ABSENT;
+    size_t last = table->cells.cols - 1;
+    bool has_label = hg_table_meaning(table, 0, last) == HG_IS_NUMBER && recurs(table, 0, last);
+    return names && first.repeats == 0 && !has_label ? HG_HEADER_DOUBTFUL : HG_HEADER_ABSENT;
 }
 
 /* Moves the header down over the row below it. The cells are still the reader's to change. */
@@ -145,7 +149,9 @@ static void skip_units(const hg_ctx *ctx, hg_table *table) {
     }
     comparison second = compare_row(table, 1, 2);
     comparison first = second.misfits ? compare_row(table, 0, 2) : second;
-    if (second.misfits > 0 && second.values == 0 && second.repeats == 0 && first.values == 0) {
+    /* One word among names or ids is more likely a row with a bad cell. */
+    bool all_misfit = second.misfits > 1 || (second.misfits == 1 && second.novelties == 0);
+    if (all_misfit && second.values == 0 && second.repeats == 0 && first.values == 0) {
         hg_warn(ctx, "units_skipped",
                 "Row %zu has text such as %s over columns of numbers, so it was taken for units "
                 "or a second header, and skipped.",
@@ -159,6 +165,22 @@ bool hg_csv_is_total(hg_span text) {
     return hg_is_one_of(text, HG_WORDS("total", "totals", "grand total", "subtotal", "sum",
                                        "average", "mean", "summe", "gesamt", "gesamtergebnis",
                                        "total général", "total general", "totale", "totaal"));
+}
+
+/* Whether some cell is the sum of those above it, give or take their rounding. */
+static bool sums_a_column(const hg_table *table, size_t row) {
+    for (size_t column = 0; column < table->cells.cols; column++) {
+        double total = hg_table_read(table, hg_table_cell(table, row, column)).value;
+        double sum = 0;
+        for (size_t above = 1; !isnan(total) && above < row; above++) {
+            double value = hg_table_read(table, hg_table_cell(table, above, column)).value;
+            sum += isnan(value) ? 0 : value;
+        }
+        if (fabs(sum - total) < 1e-3 * fabs(total)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_footer(const hg_table *table, size_t row) {
@@ -175,15 +197,15 @@ static bool is_footer(const hg_table *table, size_t row) {
     }
     comparison last = compare_row(table, row, 1);
     if (hg_csv_is_total(hg_span_of(table->strings[(size_t)opening.value]))) {
-        return last.repeats == 0;
-    }
+        /* Under a column of text, "average" may be just one more category. */
+return last.repeats == 0 && (last.misfits > 0 || sums_a_column(table, row)); }
     bool set_apart = table->lines[row] > table->lines[row - 1] + 1;
     return last.values == 0 && last.repeats == 0 && 2 * last.filled <= table->cells.cols &&
            (last.misfits > 0 || set_apart);
 }
 
 static void skip_footer(const hg_ctx *ctx, hg_table *table, size_t footer) {
-    for (size_t skipped = 0; skipped < MOST_FOOTER_ROWS && table->cells.rows > 1 + FEWEST_ROWS &&
+    for (size_t skipped = 0; skipped < HG_MOST_FOOTER_ROWS && table->cells.rows > 1 + FEWEST_ROWS &&
                              is_footer(table, table->cells.rows - 1);
          skipped++) {
         footer = table->lines[--table->cells.rows];

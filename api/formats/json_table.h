@@ -12,7 +12,3 @@ bool hg_sparse_rows_are_next(hg_scanner *scanner);
 bool hg_scan_sparse_rows(hg_scanner *scanner, hg_table *table);
 
 bool hg_fail_repeated_key(const hg_scanner *scanner, hg_span key);
-
-static inline bool hg_span_is(hg_span text, const char *word) {
-    return text.length == strlen(word) && memcmp(text.start, word, text.length) == 0;
-}

@@ -37,22 +37,27 @@ static bool is_query_id(hg_span token) {
     return strncmp(token.start, "qid:", strlen("qid:")) == 0;
 }
 
+/* Goes by the first line that has more than a label: most of the rest must be pairs, since a lone
+ * one may be a time of day. */
 bool hg_sniff_libsvm(hg_span body) {
-    enum { LINES_LOOKED_AT = 100 };
+    enum { LINES_LOOKED_AT = 100, TOKENS_LOOKED_AT = 8 };
     const char *line = body.start;
     for (int i = 0; i < LINES_LOOKED_AT && *line; i++, line = next_line(line)) {
+        int pairs = 0;
+        int others = 0;
         hg_span token = token_at(skip_spaces(line));
-        uint64_t index;
-        if (strcspn(token.start, ",;\r\n") < token.length) {
-            return false;
-        }
-        if (!scan_index(token.start, &index)) {
+        for (int k = 0; k < TOKENS_LOOKED_AT && token.length; k++) {
+            if (memchr(token.start, ',', token.length) || memchr(token.start, ';', token.length)) {
+                return false;
+            }
+            uint64_t index;
+            bool is_pair = scan_index(token.start, &index) || is_query_id(token);
+            pairs += is_pair;
+            others += !is_pair && k > 0;
             token = token_at(skip_spaces(token.start + token.length));
         }
-        if (token.length > 0) {
-            const char *value = scan_index(token.start, &index);
-            const char *rest = value ? value + strspn(value, "0123456789+-.eEnNaAiIfF") : NULL;
-            return is_query_id(token) || (rest && ends_token(*rest));
+        if (pairs + others > 0) {
+            return pairs > others;
         }
     }
     return false;

@@ -3,6 +3,9 @@
 #include "core/data/columns.h"
 #include "core/data/levels.h"
 
+/* Of the features that a record lacks, when a sparse model may have millions. */
+enum { MOST_SOUGHT = 1000 };
+
 /* The usual case, which needs no index. */
 static bool names_are_in_order(const hg_table *table, const hg_schema *schema) {
     if (!table->names || !schema->named || table->cells.cols != schema->n_features) {
@@ -30,7 +33,8 @@ static bool names_only_count(const hg_table *table) {
 
 static size_t count_named(hg_finder *finder, const hg_schema *schema) {
     size_t count = 0;
-    for (size_t i = 0; i < hg_min(schema->n_features, HG_MAX_COLUMNS); i++) {
+    bool could_match = schema->named || finder->table->cells.cols >= schema->n_features;
+    for (size_t i = 0; could_match && i < schema->n_features; i++) {
         char spare[HG_SPARE_NAME_SIZE];
         count += hg_find_name(finder, hg_schema_feature(schema, i, spare).name) != HG_NO_COLUMN;
     }
@@ -255,8 +259,10 @@ bool hg_match_columns(const hg_ctx *ctx, hg_arena *arena, const hg_table *table,
     if (table->names) {
         HG_SCRATCH_FINDER(finder, ctx, table);
         bool must = (schema->named || table->origin == HG_FROM_RECORDS) && !names_only_count(table);
-        if (must || (table->cells.cols >= schema->n_features &&
-                     count_named(&finder, schema) == schema->n_features)) {
+        if (must && !schema->named && schema->n_features > table->cells.cols + MOST_SOUGHT) {
+            return refuse_width(ctx, table, schema, table->cells.cols);
+        }
+        if (must || count_named(&finder, schema) == schema->n_features) {
             return match_by_name(&finder, arena, schema, out);
         }
     }

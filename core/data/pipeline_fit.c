@@ -8,70 +8,78 @@ static const double FAR_APART = 100;
 typedef struct {
     const hg_samples *samples;
     hg_rows rows;
-    hg_scaler scaler;
-
-    /* For each feature; all but the first are NULL unless they are needed. */
-    double *medians;
-    double *deviations;
-    double *shifts;
-    double *scales; /* 0 until the end for a feature that is not scaled */
+    const hg_statistics *found;
+    size_t n_found;
 } fitting;
 
-static void take_statistics(void *arg, size_t feature, const hg_statistics *found) {
-    const fitting *job = arg;
-    job->medians[feature] = found->median;
-    if (job->deviations) {
-        job->deviations[feature] = found->deviation;
-    }
-    if (job->scaler == HG_SCALER_STANDARD) {
-        job->shifts[feature] = found->mean;
-        job->scales[feature] = found->deviation;
-    } else if (job->scaler != HG_SCALER_NONE) {
-        bool minmax = job->scaler == HG_SCALER_MINMAX;
-        double size = minmax ? found->max - found->min : fmax(-found->min, found->max);
-        job->shifts[feature] = minmax ? found->min : 0;
-        job->scales[feature] = size < 10 * DBL_EPSILON ? 0 : size; /* as scikit-learn does */
-    }
-}
-
 static bool save_medians(const hg_ctx *ctx, const fitting *job, hg_tensors *tensors) {
-    size_t width = job->samples->schema.n_features;
     size_t count = 0;
-    for (size_t i = 0; i < width; i++) {
-        count += job->medians[i] != 0;
+    for (size_t i = 0; i < job->n_found; i++) {
+        count += job->found[i].median != 0;
     }
     if (count == 0) {
         return true;
     }
     uint32_t *features = hg_tensors_add(ctx, tensors, "pipeline.median_features", HG_U32, count, 1);
     double *medians = hg_tensors_add(ctx, tensors, "pipeline.medians", HG_F64, count, 1);
-    for (size_t i = 0; features && medians && i < width; i++) {
-        if (job->medians[i] != 0) {
-            *features++ = (uint32_t)i;
-            *medians++ = job->medians[i];
+    for (size_t i = 0; features && medians && i < job->n_found; i++) {
+        if (job->found[i].median != 0) {
+            *features++ = (uint32_t)job->found[i].feature;
+            *medians++ = job->found[i].median;
         }
     }
     return hg_ok(ctx);
 }
 
-static bool save_scaler(const hg_ctx *ctx, const fitting *job, hg_tensors *tensors, bool *centres) {
+static double shift_for(hg_scaler scaler, const hg_statistics *found) {
+    return scaler == HG_SCALER_STANDARD ? found->mean : scaler == HG_SCALER_MINMAX ? found->min : 0;
+}
+
+/* As in scikit-learn, a column that is all but constant is not stretched. */
+static double scale_for(hg_scaler scaler, const hg_statistics *found) {
+    if (scaler == HG_SCALER_STANDARD) {
+        return found->deviation > 0 ? found->deviation : 1;
+    }
+    double size =
+        scaler == HG_SCALER_MINMAX ? found->max - found->min : fmax(-found->min, found->max);
+    return size < 10 * DBL_EPSILON ? 1 : size;
+}
+
+static bool centres(const fitting *job, hg_scaler scaler) {
+    for (size_t i = 0; i < job->n_found; i++) {
+        if (shift_for(scaler, &job->found[i]) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool save_scaler(const hg_ctx *ctx, const fitting *job, hg_scaler scaler,
+                        hg_tensors *tensors) {
     const hg_schema *schema = &job->samples->schema;
-    for (size_t i = 0; i < schema->n_features; i++) {
-        if (isinf(job->scales[i]) || isinf(job->shifts[i])) {
+    size_t width = schema->n_features;
+    double *scales = hg_tensors_add(ctx, tensors, "pipeline.scale", HG_F64, width, 1);
+    double *shifts = centres(job, scaler)
+                         ? hg_tensors_add(ctx, tensors, "pipeline.shift", HG_F64, width, 1)
+                         : NULL;
+    for (size_t i = 0; scales && i < width; i++) {
+        scales[i] = 1;
+    }
+    for (const hg_statistics *each = job->found; scales && each < job->found + job->n_found; each++) {
+        scales[each->feature] = scale_for(scaler, each);
+        if (isinf(scales[each->feature]) || isinf(shift_for(scaler, each))) {
             char spare[HG_SPARE_NAME_SIZE];
-            const char *name = hg_schema_feature(schema, i, spare).name;
+            const char *name = hg_schema_feature(schema, each->feature, spare).name;
             return hg_fail_at(ctx, HG_E_NUMERIC_OVERFLOW, (hg_place){.column = name},
                               "The values in column %s lie too far apart to be scaled. Correct "
                               "the extreme ones, or send scaler=maxabs.",
                               HG_QUOTE(name));
         }
-        job->scales[i] = job->scales[i] > 0 ? job->scales[i] : 1;
-        *centres = *centres || job->shifts[i] != 0;
+        if (shifts) {
+            shifts[each->feature] = shift_for(scaler, each);
+        }
     }
-    return hg_tensors_copy(ctx, tensors, "pipeline.scale", HG_F64, schema->n_features, 1,
-                           job->scales) &&
-           (!*centres || hg_tensors_copy(ctx, tensors, "pipeline.shift", HG_F64, schema->n_features,
-                                         1, job->shifts));
+    return hg_ok(ctx);
 }
 
 /* Gives the number of output columns. */
@@ -100,22 +108,21 @@ static bool save_categories(const hg_ctx *ctx, const fitting *job, hg_tensors *t
 
 static void warn_of_scales(const hg_ctx *ctx, const fitting *job) {
     const hg_schema *schema = &job->samples->schema;
-    const double *deviations = job->deviations;
-    size_t least = 0;
-    size_t most = 0;
-    for (size_t i = 0; i < schema->n_features; i++) {
-        if (deviations[i] > 0 && (deviations[least] == 0 || deviations[i] < deviations[least])) {
-            least = i;
+    const hg_statistics *least = NULL;
+    const hg_statistics *most = NULL;
+    for (const hg_statistics *each = job->found; each < job->found + job->n_found; each++) {
+        if (each->deviation > 0) {
+            least = !least || each->deviation < least->deviation ? each : least;
+            most = !most || each->deviation > most->deviation ? each : most;
         }
-        most = deviations[i] > deviations[most] ? i : most;
     }
-    if (deviations[most] > FAR_APART * deviations[least]) {
+    if (least && most && most->deviation > FAR_APART * least->deviation) {
         char spares[2][HG_SPARE_NAME_SIZE];
         hg_warn(ctx, "unscaled_features",
                 "Nothing is scaled, yet %s has a standard deviation of %.3g and %s of %.3g, so "
                 "the first will drown out the second. Try scaler=%s.",
-                HG_QUOTE(hg_schema_feature(schema, most, spares[0]).name), deviations[most],
-                HG_QUOTE(hg_schema_feature(schema, least, spares[1]).name), deviations[least],
+                HG_QUOTE(hg_schema_feature(schema, most->feature, spares[0]).name), most->deviation,
+                HG_QUOTE(hg_schema_feature(schema, least->feature, spares[1]).name), least->deviation,
                 schema->sparse_input ? "maxabs" : "standard");
     }
 }
@@ -141,29 +148,24 @@ bool hg_pipeline_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_
     HG_SCRATCH(scratch);
     const hg_schema *schema = &samples->schema;
     size_t width = schema->n_features;
-    fitting job = {samples, {rows, count}, scaler, .medians = HG_NEW(ctx, &scratch, double, width)};
-    if (scaler != HG_SCALER_NONE) {
-        job.shifts = HG_NEW(ctx, &scratch, double, width);
-        job.scales = HG_NEW(ctx, &scratch, double, width);
-    } else if (scale_matters && ctx->warnings) {
-        job.deviations = HG_NEW(ctx, &scratch, double, width);
-    }
-    bool centres = false;
-    if (!job.medians || !hg_ok(ctx) ||
-        !hg_frame_statistics(ctx, schema, &samples->frame, job.rows, job.scales || job.deviations,
-                             take_statistics, &job) ||
-        !save_medians(ctx, &job, tensors) ||
-        (job.scales && job.shifts && !save_scaler(ctx, &job, tensors, &centres)) ||
-        (hg_schema_has_categories(schema) && !save_categories(ctx, &job, tensors, &width))) {
+    bool scales = scaler != HG_SCALER_NONE;
+    bool warns = !scales && scale_matters && ctx->warnings;
+    fitting job = {.samples = samples, .rows = {rows, count}};
+    job.found = hg_frame_statistics(ctx, &scratch, schema, &samples->frame, job.rows,
+                                    scales || warns, &job.n_found);
+    if (!job.found) {
         return false;
     }
-    if (job.deviations) {
+    if (warns) {
         warn_of_scales(ctx, &job);
     }
     bool came_sparse = hg_is_sparse(&samples->frame);
-    if (came_sparse && centres && !check_room_to_centre(ctx, &job)) {
+    bool fills_in = came_sparse && centres(&job, scaler);
+    if ((fills_in && !check_room_to_centre(ctx, &job)) || !save_medians(ctx, &job, tensors) ||
+        (scales && !save_scaler(ctx, &job, scaler, tensors)) ||
+        (hg_schema_has_categories(schema) && !save_categories(ctx, &job, tensors, &width))) {
         return false;
     }
-    bool sparse = came_sparse ? !centres : hg_worth_sparse(1, width, schema->n_features);
+    bool sparse = came_sparse ? !fills_in : hg_worth_sparse(1, width, schema->n_features);
     return hg_pipeline_save_identity(ctx, sparse, tensors);
 }

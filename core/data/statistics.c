@@ -119,8 +119,7 @@ typedef struct {
     const hg_matrix *frame;
     hg_rows rows;
     bool spread;
-    hg_statistics_sink *sink;
-    void *arg;
+    hg_statistics *found;
 
     size_t strip_columns;
     size_t stride;
@@ -155,13 +154,12 @@ static void describe_strip(const hg_ctx *ctx, void *arg, size_t index, int worke
     }
     for (size_t k = 0; k < width; k++) {
         if (!hg_is_category(job->schema, first + k)) {
-            hg_statistics found = describe(strip + k * stride, job->rows.count, 0, job->spread);
-            job->sink(job->arg, first + k, &found);
+            job->found[first + k] = describe(strip + k * stride, job->rows.count, 0, job->spread);
         }
     }
 }
 
-static bool describe_dense(const hg_ctx *ctx, job_of_columns *job) {
+static size_t describe_dense(const hg_ctx *ctx, hg_arena *arena, job_of_columns *job) {
     size_t cols = job->frame->cols;
     /* An odd number of cache lines, so that the strip's columns do not fight over cache sets. */
     job->stride = (hg_ceil_div(job->rows.count, 8) | 1) * 8;
@@ -169,49 +167,89 @@ static bool describe_dense(const hg_ctx *ctx, job_of_columns *job) {
     size_t most = hg_min(STRIP_COLUMNS, hg_max(STRIP_BYTES / (job->stride * sizeof(double)), 1));
     size_t strips = hg_ceil_div(hg_ceil_div(cols, most), (size_t)workers) * (size_t)workers;
     job->strip_columns = hg_ceil_div(cols, strips);
-    return hg_parallel_for_at_most(ctx, workers, hg_ceil_div(cols, job->strip_columns),
-                                   describe_strip, job);
+    job->found = HG_NEW(ctx, arena, hg_statistics, cols);
+    if (!job->found || !hg_parallel_for_at_most(ctx, workers, hg_ceil_div(cols, job->strip_columns),
+                                                describe_strip, job)) {
+        return 0;
+    }
+    size_t count = 0;
+    for (size_t feature = 0; feature < cols; feature++) {
+        job->found[count] = job->found[feature];
+        job->found[count].feature = feature;
+        count += !hg_is_category(job->schema, feature);
+    }
+    return count;
 }
 
-static bool describe_sparse(const hg_ctx *ctx, const job_of_columns *job) {
-    size_t cols = job->frame->cols;
-    size_t *ends = HG_NEW(ctx, job->scratch, size_t, cols);
-    if (!ends) {
+typedef struct {
+    uint32_t *columns;
+    double *values;
+} entries;
+
+enum { DIGIT_BITS = 13, DIGITS = 1 << DIGIT_BITS };
+_Static_assert(HG_MAX_SPARSE_COLUMNS <= DIGITS * DIGITS, "two passes sort any column");
+
+static void sort_by_digit(entries from, size_t count, int shift, size_t starts[DIGITS + 1],
+                          entries to) {
+    memset(starts, 0, (DIGITS + 1) * sizeof *starts);
+    for (size_t at = 0; at < count; at++) {
+        starts[(from.columns[at] >> shift) % DIGITS + 1]++;
+    }
+    for (size_t digit = 0; digit < DIGITS; digit++) {
+        starts[digit + 1] += starts[digit];
+    }
+    for (size_t at = 0; at < count; at++) {
+        size_t place = starts[(from.columns[at] >> shift) % DIGITS]++;
+        to.columns[place] = from.columns[at];
+        to.values[place] = from.values[at];
+    }
+}
+
+/* A radix sort, so that the cost follows the values however many columns there are. */
+static bool sort_by_column(const hg_ctx *ctx, entries all, size_t count) {
+    HG_SCRATCH(scratch);
+    entries spare = {HG_NEW_RAW(ctx, &scratch, uint32_t, count),
+                     HG_NEW_RAW(ctx, &scratch, double, count)};
+    size_t *starts = HG_NEW_RAW(ctx, &scratch, size_t, DIGITS + 1);
+    if (!spare.columns || !spare.values || !starts) {
         return false;
     }
-    for (size_t i = 0; i < job->rows.count; i++) {
-        hg_row row = hg_matrix_row(job->frame, hg_rows_at(job->rows, i));
-        for (size_t at = 0; at < row.count; at++) {
-            ends[hg_row_column(&row, at)]++;
-        }
-    }
-    size_t stored = 0;
-    for (size_t column = 0; column < cols; column++) {
-        size_t count = ends[column];
-        ends[column] = stored;
-        stored += count;
-    }
-    double *values = HG_NEW_RAW(ctx, job->scratch, double, stored);
-    for (size_t i = 0; values && i < job->rows.count; i++) {
-        hg_row row = hg_matrix_row(job->frame, hg_rows_at(job->rows, i));
-        for (size_t at = 0; at < row.count; at++) {
-            values[ends[hg_row_column(&row, at)]++] = row.values[at];
-        }
-    }
-    for (size_t column = 0, start = 0; column < cols && hg_ok(ctx); start = ends[column++]) {
-        size_t count = ends[column] - start;
-        if (count > 0) {
-            hg_statistics found =
-                describe(values + start, count, job->rows.count - count, job->spread);
-            job->sink(job->arg, column, &found);
-        }
-    }
-    return hg_ok(ctx);
+    sort_by_digit(all, count, 0, starts, spare);
+    sort_by_digit(spare, count, DIGIT_BITS, starts, all);
+    return true;
 }
 
-bool hg_frame_statistics(const hg_ctx *ctx, const hg_schema *schema, const hg_matrix *frame,
-                         hg_rows rows, bool spread, hg_statistics_sink *sink, void *arg) {
+static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, job_of_columns *job) {
+    hg_matrix copy;
+    if (!hg_matrix_gather(ctx, job->scratch, job->frame, job->rows.picks, job->rows.count, &copy)) {
+        return 0;
+    }
+    size_t stored = hg_matrix_stored(&copy);
+    entries all = {(uint32_t *)copy.columns, (double *)copy.values};
+    if (!sort_by_column(ctx, all, stored)) {
+        return 0;
+    }
+    size_t count = stored > 0;
+    for (size_t at = 1; at < stored; at++) {
+        count += all.columns[at] != all.columns[at - 1];
+    }
+    job->found = HG_NEW_RAW(ctx, arena, hg_statistics, count);
+    for (size_t i = 0, start = 0, end = 0; job->found && i < count; i++, start = end) {
+        while (end < stored && all.columns[end] == all.columns[start]) {
+            end++;
+        }
+        size_t held = end - start;
+        job->found[i] = describe(all.values + start, held, job->rows.count - held, job->spread);
+        job->found[i].feature = all.columns[start];
+    }
+    return count;
+}
+
+hg_statistics *hg_frame_statistics(const hg_ctx *ctx, hg_arena *arena, const hg_schema *schema,
+                                   const hg_matrix *frame, hg_rows rows, bool spread,
+                                   size_t *count) {
     HG_SCRATCH(scratch);
-    job_of_columns job = {schema, frame, rows, spread, sink, arg, .scratch = &scratch};
-    return hg_is_sparse(frame) ? describe_sparse(ctx, &job) : describe_dense(ctx, &job);
+    job_of_columns job = {schema, frame, rows, spread, .scratch = &scratch};
+    *count = (hg_is_sparse(frame) ? describe_sparse : describe_dense)(ctx, arena, &job);
+    return hg_ok(ctx) ? job.found : NULL;
 }

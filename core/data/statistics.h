@@ -5,6 +5,7 @@
 
 /* All but the median are taken after gaps are filled with it. */
 typedef struct {
+    size_t feature;
     double median; /* 0 if there are only gaps */
     double min;
     double max;
@@ -12,12 +13,10 @@ typedef struct {
     double deviation; /* of the population; 0 if it is within rounding of that */
 } hg_statistics;
 
-typedef void hg_statistics_sink(void *arg, size_t feature, const hg_statistics *statistics);
-
-/* Calls `sink`, from any thread, for each feature that is a number, but for those of a sparse frame
- * that hold no value in these rows. Without `spread` it finds the median alone. */
-bool hg_frame_statistics(const hg_ctx *ctx, const hg_schema *schema, const hg_matrix *frame,
-                         hg_rows rows, bool spread, hg_statistics_sink *sink, void *arg);
+/* For the features that are numbers, in order, but for those of a sparse frame that hold no value in
+ * these rows. Without `spread` it finds the median alone. */
+hg_statistics *hg_frame_statistics(const hg_ctx *ctx, hg_arena *arena, const hg_schema *schema,
+                                   const hg_matrix *frame, hg_rows rows, bool spread, size_t *count);
 
 /* The median of the values and of `zeros` more that are 0. It overwrites them; none is NaN. */
 double hg_median(double *values, size_t count, size_t zeros);

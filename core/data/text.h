@@ -14,6 +14,10 @@ static inline hg_span hg_span_of(const char *text) {
     return (hg_span){text, strlen(text)};
 }
 
+static inline bool hg_span_is(hg_span text, const char *word) {
+    return text.length == strlen(word) && memcmp(text.start, word, text.length) == 0;
+}
+
 static inline bool hg_is_digit(char c) {
     return c >= '0' && c <= '9';
 }

@@ -12,6 +12,8 @@ fuzz: | build/.test-packages
 
 # clang 14 mistakes {0} for an integer where it starts an atomic pointer.
 sanitize_fuzz := $(sanitize_address) -fsanitize=fuzzer-no-link -Wno-int-conversion
+# Unrolled and then instrumented, the vector routines take minutes to compile.
+build/fuzz/core/simd/simd%.o: TUNING += -O0
 FUZZ_SHARED := $(patsubst %,$(BUILD)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZERS := $(FUZZ:%=$(BUILD)/fuzz_%)
 

@@ -149,6 +149,7 @@ def test_the_body_limit_applies_once_unpacked(start_daemon):
 
 def test_stripped_line_breaks_are_named(hinged):
     try_fit(hinged, "x,y1,02,1").problem(400, None, "--data-binary")
+    hinged.put("/v1/datasets/data", "x,y1,02,1").problem(400, None, "--data-binary")
     try_fit(hinged, "0 1:2 2:31 1:4 2:5").problem(400, None, "--data-binary")
     hinged.fit("data", "a,b,label\n1,2,0\n3,4,1\n")
     for body in "a,b1,23,4", "a,b1,2", "a,b,label1,2,03,4,1":
@@ -161,6 +162,7 @@ def test_stripped_line_breaks_are_named(hinged):
     ('t,b,y\n"x\ny",2,0\nz,inf,1\n', "invalid_value", 4, "b", "infinite"),
     ("Title\r\n\r\na,b,y\r\n1,2,0\r\n3,1e999,1\r\n", "invalid_value", 5, "b", "1e999"),
     ("1,abc,x\n2,3,x\n4,5,y\n6,7,y\n", "invalid_value", 1, "x1", "abc"),
+    ("1,abc,0\n2,3,0\n4,5,1\n6,7,1\n", "invalid_value", 1, "x1", "abc"),
     ("a,b,y\n1,2,0\n3,1\n4,5,1\n", "wrong_width", 3, None, "2 cells"),
     ("a,b,y\n1,2,0\n4,5,1\n3,1\n", "wrong_width", 4, None, "2 cells"),
     ("a,b,y\n1,2,0\n3,1,5,1\n", "wrong_width", 3, None, "4 cells"),
@@ -188,6 +190,7 @@ def test_a_fault_is_placed_as_an_editor_shows_it(hinged, body, code, row, column
     ("Na,Mg,type\n1,2,0\n3,4,1\n", ["Na", "Mg"], 2, False),
     ("[a],[b]\n1,0\n3,1\n", ["[a]"], 2, False),
     ("1.5  2  a\n3   4.5 b\n", ["x0", "x1"], 2, False),
+    ("7\t9:30\ta\n8\t9:45\tb\n", ["x0"], 2, False),
     ("1,5;2,5;a\n3,5;4,5;b\n", ["x0", "x1"], 2, False),
 ])
 def test_the_header_is_told_from_data(hinged, body, features, n_samples, warned):
@@ -229,6 +232,16 @@ def test_the_model_settles_whether_a_lone_text_row_is_a_header(hinged):
 def test_a_doubtful_number_is_read_as_at_fit(hinged, fitted, asked, meant):
     hinged.fit("data", fitted, kernel="linear")
     assert hinged.scores("data", asked)[0] == hinged.scores("data", {"a": meant, "b": 0.5})[0]
+
+
+def test_only_a_real_total_or_row_of_units_is_skipped(hinged):
+    hinged.fit("data", "grade,x,y\ngood,1,p\naverage,2,q\n")
+    rows = "grade,x\n" + "good,1.5\n" * 6
+    assert len(hinged.predict("data", rows + "average,1.5\n")) == 7
+    assert len(hinged.predict("data", rows + "Total,9\n")) == 6
+    assert try_predict(hinged, rows.replace("\n", "\nbad,?!\n", 1)).problem(400)["row"] == 2
+    sorted_by_label = "y,x\n" + "other,1\n" * 2500 + "total,2\n" * 2
+    assert hinged.put("/v1/datasets/data", sorted_by_label).ok()["n_rows"] == 2502
 
 
 def test_a_stray_quote_inside_a_cell_is_text(hinged):
