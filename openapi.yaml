@@ -329,7 +329,11 @@ paths:
     get:
       operationId: searchPicture
       summary: The heat map of the search that chose the model
-      parameters: *modelVersion
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/version"
+        - {name: x, in: query, description: An option that the search varied., schema: {type: string}}
+        - {name: "y", in: query, description: Another., schema: {type: string}}
       responses: *picture
 
   /v1/cross_validate:

@@ -42,14 +42,14 @@ typedef struct {
 typedef struct {
     const char *name; /* NULL ends a group of options */
     const char *help;
-    unsigned types;
     hg_value fallback;
     double min; /* the range of a number; INFINITY leaves an end open */
     double max;
-    bool above_min; /* `min` itself is refused */
     const char *const *words;
-    int smoother; /* -1 if smaller values give a smoother model, +1 if larger do (null is largest)
-                   */
+    unsigned types;
+    int smoother;   /* -1 if smaller values give a smoother model, +1 if larger do (null is largest)
+                     */
+    bool above_min; /* `min` itself is refused */
 } hg_option;
 
 enum { HG_MAX_OPTIONS = 32 };

@@ -76,8 +76,9 @@ static void prefer_huge_pages(hg_block *block) {
 }
 
 static void link_block(hg_arena *arena, hg_block *block) {
-    block->next = atomic_load(&arena->blocks);
-    while (!atomic_compare_exchange_weak(&arena->blocks, &block->next, block)) {
+    block->next = __atomic_load_n(&arena->blocks, __ATOMIC_ACQUIRE);
+    while (!__atomic_compare_exchange_n(&arena->blocks, &block->next, block, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE)) {
     }
 }
 
@@ -166,14 +167,15 @@ bool hg_arena_defer(const hg_ctx *ctx, hg_arena *arena, void (*release)(void *),
 
 size_t hg_arena_bytes(const hg_arena *arena) {
     size_t bytes = 0;
-    for (const hg_block *block = atomic_load(&arena->blocks); block; block = block->next) {
+    for (const hg_block *block = __atomic_load_n(&arena->blocks, __ATOMIC_ACQUIRE); block;
+         block = block->next) {
         bytes += block->bytes;
     }
     return bytes;
 }
 
 void hg_arena_free(hg_arena *arena) {
-    hg_block *block = atomic_exchange(&arena->blocks, NULL);
+    hg_block *block = __atomic_exchange_n(&arena->blocks, NULL, __ATOMIC_ACQ_REL);
     while (block) {
         hg_block *next = block->next;
         if (block->release) {

@@ -18,7 +18,7 @@ size_t hg_budget_spare(const hg_ctx *ctx);
 
 /* Allocations that die together. All zeros is an empty arena; any thread may allocate from it. */
 typedef struct hg_arena {
-    _Atomic(struct hg_block *) blocks;
+    struct hg_block *blocks; /* changed atomically; clang 14 cannot zero an _Atomic pointer */
 } hg_arena;
 
 /* Zeroed and aligned to 64 bytes, or NULL with the task failed. A count of 0 is fine. */
