@@ -1,0 +1,254 @@
+/* Euclidean and cosine distances are screened by the fast dot products of core/simd, in single
+ * precision where rows are dense. A bound on the rounding says which rows could still be nearest,
+ * and only those are measured again in double precision. Within this file a Euclidean distance is
+ * squared and a cosine one doubled, so that both are |x|^2 + |y|^2 - 2 x.y. */
+#include "core/neighbors/nearest.h"
+
+#include "core/base/parallel.h"
+#include "core/neighbors/shortlist.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20 };
+
+/* Covers products that underflow in single precision. */
+static const double UNDERFLOW_SLACK = 1e-30;
+/* Below this share of the norms, a sparse distance has lost too many digits to be kept. */
+static const double CANCELLED = 1e-5;
+
+typedef struct {
+    hg_matrix rows; /* of unit length, or zero, for the cosine */
+    hg_points points;
+    const double *norms; /* squared */
+} row_set;
+
+struct hg_neighbour_index {
+    hg_distance distance;
+    const double *centre; /* NULL unless screened in single precision */
+    double error;         /* of a screened distance, as a share of the two norms */
+    row_set set;
+    hg_panels panels;
+    float *least_half_norms;
+};
+
+static bool to_unit_length(const hg_ctx *ctx, hg_arena *arena, hg_matrix *rows) {
+    hg_matrix given = *rows;
+    if (!hg_matrix_gather(ctx, arena, &given, NULL, given.rows, rows)) {
+        return false;
+    }
+    for (size_t i = 0; i < rows->rows; i++) {
+        hg_row row = hg_matrix_row(rows, i);
+        double *values = (double *)row.values;
+        double largest = 0;
+        double sum = 0;
+        for (size_t j = 0; j < row.count; j++) {
+            largest = fabs(values[j]) > largest ? fabs(values[j]) : largest;
+        }
+        for (size_t j = 0; largest > 0 && j < row.count; j++) {
+            values[j] /= largest;
+            sum += values[j] * values[j];
+        }
+        for (size_t j = 0; largest > 0 && j < row.count; j++) {
+            values[j] /= sqrt(sum);
+        }
+    }
+    return true;
+}
+
+/* The values of the points go in `values`, and all else in `arena`. */
+static bool prepare(const hg_ctx *ctx, hg_arena *arena, hg_arena *values,
+                    const hg_neighbour_index *index, row_set *set) {
+    size_t count = set->rows.rows;
+    if (index->distance == HG_COSINE && !to_unit_length(ctx, arena, &set->rows)) {
+        return false;
+    }
+    bool viewed = index->centre ? hg_points_convert(ctx, values, &set->rows, HG_SINGLE,
+                                                    index->centre, 1, &set->points)
+                                : hg_points_view(ctx, arena, &set->rows, &set->points);
+    double *norms = viewed ? HG_NEW(ctx, arena, double, count) : NULL;
+    for (size_t i = 0; norms && index->distance != HG_MANHATTAN && i < count; i++) {
+        /* A row of zeros is at cosine distance 1 from every row, as in scikit-learn. */
+        norms[i] = index->distance == HG_COSINE ? 1 : set->points.norms[i];
+    }
+    set->norms = norms;
+    return norms != NULL;
+}
+
+const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *arena,
+                                                   const hg_matrix *rows, hg_distance distance) {
+    hg_neighbour_index *index = HG_NEW(ctx, arena, hg_neighbour_index, 1);
+    float *least_half_norms = HG_NEW(ctx, arena, float, hg_padded(rows->rows));
+    if (!index || !least_half_norms) {
+        return NULL;
+    }
+    *index = (hg_neighbour_index){
+        .distance = distance, .set.rows = *rows, .least_half_norms = least_half_norms};
+    if (!hg_is_sparse(rows) && distance != HG_MANHATTAN) {
+        index->centre = distance == HG_COSINE ? HG_NEW(ctx, arena, double, rows->cols)
+                                              : hg_matrix_centre(ctx, arena, rows);
+        index->error = (double)(rows->cols + 16) * FLT_EPSILON;
+    }
+    HG_SCRATCH(unpacked);
+    if (!hg_ok(ctx) || !prepare(ctx, arena, &unpacked, index, &index->set) ||
+        !hg_panels_pack(ctx, arena, &index->set.points, NULL, rows->rows, &index->panels)) {
+        return NULL;
+    }
+    for (size_t i = 0; index->centre && i < rows->rows; i++) {
+        least_half_norms[i] = (float)fmin(index->set.norms[i] * (1 - index->error) / 2, FLT_MAX);
+    }
+    index->set.points.singles = NULL;
+    index->set.points.norms = NULL;
+    return index;
+}
+
+typedef struct {
+    const hg_neighbour_index *index;
+    hg_row row;
+    double norm;
+    hg_shortlist list;
+} query;
+
+/* One term after another, so that sparse and dense rows give the same bits. */
+static double measure(const void *arg, uint32_t row) {
+    const query *asked = arg;
+    bool cosine = asked->index->distance == HG_COSINE;
+    hg_row a = asked->row;
+    hg_row b = hg_matrix_row(&asked->index->set.rows, row);
+    double sum = 0;
+    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+        size_t in_a = i < a.count ? hg_row_column(&a, i) : SIZE_MAX;
+        size_t in_b = j < b.count ? hg_row_column(&b, j) : SIZE_MAX;
+        double x = in_a <= in_b ? a.values[i++] : 0;
+        double y = in_b <= in_a ? b.values[j++] : 0;
+        sum += cosine ? x * y : (x - y) * (x - y);
+    }
+    return cosine ? fmax(2 - 2 * sum, 0) : sum;
+}
+
+static void offer(query *asked, size_t row, double estimate, double error) {
+    hg_prospect prospect = {estimate - error, estimate + error, (uint32_t)row};
+    if (!isfinite(prospect.high)) {
+        prospect = (hg_prospect){0, INFINITY, (uint32_t)row};
+    }
+    if (prospect.low < asked->list.bound || asked->list.count < asked->list.k) {
+        hg_shortlist_add(&asked->list, prospect);
+    }
+}
+
+static void screen_singles(query *asked, const hg_strip *strip, const float *dots) {
+    const hg_neighbour_index *index = asked->index;
+    const float *half_norms = index->least_half_norms + strip->first;
+    for (size_t start = 0; start < strip->count; start += HG_LANES) {
+        /* Nearly every run of rows is too far, which a vector test sees at once. */
+        double least = (asked->norm * (1 - index->error) - asked->list.bound * (1 + index->error) -
+                        UNDERFLOW_SLACK) /
+                       2;
+        float needed = fabs(least) < FLT_MAX ? (float)least : -INFINITY;
+        int far = 0;
+#pragma GCC unroll 1
+        for (size_t j = start; j < start + HG_LANES; j++) {
+            far += dots[j] - half_norms[j] < needed;
+        }
+        for (size_t j = start; far < HG_LANES && j < hg_min(start + HG_LANES, strip->count); j++) {
+            double norms = asked->norm + index->set.norms[strip->first + j];
+            offer(asked, strip->first + j, norms - 2.0 * dots[j],
+                  norms * index->error + UNDERFLOW_SLACK);
+        }
+    }
+}
+
+static void screen_doubles(query *asked, const hg_strip *strip, const double *values) {
+    for (size_t j = 0; j < strip->count; j++) {
+        size_t row = strip->first + j;
+        if (asked->index->distance != HG_MANHATTAN) {
+            double norms = asked->norm + asked->index->set.norms[row];
+            double estimate = norms - 2 * values[j];
+            offer(asked, row, estimate, estimate > CANCELLED * norms ? 0 : CANCELLED * norms);
+        } else if (values[j] < asked->list.bound || asked->list.count < asked->list.k) {
+            hg_shortlist_add(&asked->list, (hg_prospect){values[j], values[j], (uint32_t)row});
+        }
+    }
+}
+
+typedef struct {
+    const hg_neighbour_index *index;
+    row_set queries;
+    const uint32_t *every_query;
+    size_t k;
+    size_t per_task;
+    hg_neighbours_found *found;
+    void *arg;
+} search;
+
+static void scan_strip(const search *job, const hg_strip *strip, size_t first, query *queries,
+                       size_t count) {
+    hg_strip_buffer buffer;
+    hg_strip_buffer_init(&buffer, strip);
+    for (size_t start = 0; start < count; start += HG_ROW_GROUP) {
+        size_t group = hg_min(HG_ROW_GROUP, count - start);
+        (job->index->distance == HG_MANHATTAN ? hg_strip_manhattan : hg_strip_dots)(
+            strip, &job->queries.points, job->every_query + first + start, group, buffer.rows);
+        for (size_t i = 0; i < group; i++) {
+            if (job->index->centre) {
+                screen_singles(&queries[start + i], strip, buffer.rows[i]);
+            } else {
+                screen_doubles(&queries[start + i], strip, buffer.rows[i]);
+            }
+        }
+    }
+}
+
+static void report(const hg_ctx *ctx, const search *job, size_t number, hg_shortlist *list,
+                   hg_neighbour *nearest) {
+    hg_shortlist_finish(list);
+    hg_distance distance = job->index->distance;
+    for (size_t i = 0; i < job->k; i++) {
+        double inner = list->prospects[i].high;
+        double outer = distance == HG_EUCLIDEAN ? sqrt(inner) : inner;
+        nearest[i] =
+            (hg_neighbour){distance == HG_COSINE ? inner / 2 : outer, list->prospects[i].row};
+    }
+    job->found(ctx, job->arg, number, nearest);
+}
+
+static void search_some(const hg_ctx *ctx, void *arg, size_t task, int worker) {
+    (void)worker;
+    const search *job = arg;
+    size_t first = task * job->per_task;
+    size_t count = hg_min(job->per_task, job->queries.rows.rows - first);
+    size_t capacity = hg_shortlist_capacity(job->k);
+    HG_SCRATCH(scratch);
+    query *queries = HG_NEW_RAW(ctx, &scratch, query, count);
+    hg_prospect *prospects = HG_NEW_RAW(ctx, &scratch, hg_prospect, count * capacity);
+    hg_neighbour *nearest = HG_NEW_RAW(ctx, &scratch, hg_neighbour, job->k);
+    for (size_t i = 0; i < count && hg_ok(ctx); i++) {
+        queries[i] = (query){job->index,
+                             hg_matrix_row(&job->queries.rows, first + i),
+                             job->queries.norms[first + i],
+                             {prospects + i * capacity, 0, job->k, INFINITY, measure, &queries[i]}};
+    }
+    for (size_t s = 0; s < job->index->panels.n_strips && hg_ok(ctx); s++) {
+        hg_strip strip = hg_panels_strip(&job->index->panels, s);
+        scan_strip(job, &strip, first, queries, count);
+    }
+    for (size_t i = 0; i < count && hg_ok(ctx); i++) {
+        report(ctx, job, first + i, &queries[i].list, nearest);
+    }
+}
+
+bool hg_neighbours_find(const hg_ctx *ctx, const hg_neighbour_index *index,
+                        const hg_matrix *queries, size_t k, hg_neighbours_found *found, void *arg) {
+    HG_SCRATCH(scratch);
+    search job = {.index = index,
+                  .every_query = hg_every_row(ctx, &scratch, queries->rows),
+                  .k = k,
+                  .per_task = hg_min(QUERIES_PER_TASK,
+                                     hg_ceil_div(PROSPECTS_PER_TASK, hg_shortlist_capacity(k))),
+                  .found = found,
+                  .arg = arg};
+    return (hg_is_sparse(&index->set.rows) ? hg_matrix_to_sparse : hg_matrix_to_dense)(
+               ctx, &scratch, queries, &job.queries.rows) &&
+           prepare(ctx, &scratch, &scratch, index, &job.queries) &&
+           hg_parallel_for(ctx, hg_ceil_div(queries->rows, job.per_task), search_some, &job);
+}

@@ -1,0 +1,64 @@
+"""k-NN against scikit-learn, and against distances worked out directly."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier
+
+from daemon import npy
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("cols", [7, 4000])
+def test_vote_fractions_are_scikit_learns(hinged, metric, weights, cols):
+    random = np.random.default_rng(0)
+    X = sparse.hstack([random.normal(size=(700, 3)),
+                       sparse.random(700, cols, 3 / cols, random_state=0)]).tocsr()
+    y = random.integers(0, 4, 600)
+
+    def rows(part):
+        return {"shape": part.shape, "indptr": part.indptr, "indices": part.indices,
+                "data": part.data}
+
+    options = {"metric": metric, "weights": weights, "n_neighbors": 7}
+    hinged.fit("knn", {"X": rows(X[:600]), "y": y}, algorithm="knn", **options)
+    peer = KNeighborsClassifier(algorithm="brute", **options).fit(X[:600].toarray(), y)
+    np.testing.assert_allclose(hinged.probabilities("knn", {"X": rows(X[600:])}),
+                               peer.predict_proba(X[600:].toarray()), atol=1e-9)
+
+
+HARD = {
+    "differences below single precision": lambda X: np.sign(X) * 1000 + X * 1e-7,
+    "many ties": lambda X: np.round(X),
+    "underflow": lambda X: X * 1e-30,
+    "overflow": lambda X: X * 1e25,
+    "one huge column": lambda X: np.c_[np.round(X[:, :1]) * 1e9, X],
+}
+
+
+@pytest.mark.parametrize("kind", HARD)
+@pytest.mark.parametrize("k", [1, 6, 500])
+def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k):
+    random = np.random.default_rng(1)
+    X, y = HARD[kind](random.normal(size=(640, 3))), random.integers(0, 20, 500)
+    hinged.fit("knn", npy(np.c_[X[:500], y]), algorithm="knn", n_neighbors=k, scaler="none")
+    nearest = np.argsort(cdist(X[500:], X[:500], "sqeuclidean"), kind="stable")[:, :k]
+    expected = [np.bincount(y[row], minlength=20) / k for row in nearest]
+    np.testing.assert_allclose(hinged.probabilities("knn", npy(X[500:])), expected)
+
+
+def test_weights_multiply_votes(hinged):
+    data = {"X": [[0], [1], [3]], "y": ["a", "a", "b"], "sample_weight": [1, 2, 1]}
+    options = {"algorithm": "knn", "n_neighbors": 3, "scaler": "none", "class_weight": {"b": 5}}
+    hinged.fit("knn", data, **options)
+    assert hinged.probabilities("knn", [[2]]).tolist() == [[3 / 8, 5 / 8]]
+    assert hinged.scores("knn", [[2]]).tolist() == [5 / 8 - 0.5]
+    hinged.fit("knn", data, weights="distance", **options)
+    np.testing.assert_allclose(hinged.probabilities("knn", [[2], [1]]), [[1 / 3, 2 / 3], [1, 0]])
+
+
+def test_more_neighbours_than_rows(hinged):
+    hinged.post("/v1/models/knn/fit", {"X": [[0], [1]], "y": [0, 1]}, algorithm="knn").problem(
+        400, "invalid_option", "only 2 rows")
