@@ -11,7 +11,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 IMAGE_TREE ?= $(BUILD)/image
 ARCHIVE := build/hinged-$(VERSION).tar.gz
 
-DOCUMENTS := $(wildcard README.md docs/*.md) openapi.yaml config/hinged.conf
+DOCUMENTS := $(wildcard README.md docs/*.*) openapi.yaml config/hinged.conf
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@BINDIR@|$(BINDIR)|' -e 's|@DOCDIR@|$(DOCDIR)|'
 
 .PHONY: install uninstall dist image-tree
@@ -68,8 +68,13 @@ $(DEPLOY)/client/.done: tests/deploy/client/package.json tests/deploy/client/pac
 	@mkdir -p $(@D) && cp $^ $(@D)
 	-cd $(@D) && npm ci --ignore-scripts && touch .done
 
-$(DEPLOY)/arm64/.done: Makefile tests/deploy/sysroot.sh | $(DEPLOY)/.packages
-	-tests/deploy/sysroot.sh $(@D) $(filter-out gcc g++,$(BUILD_PACKAGES)) check && touch $@
+# This stamp lists what was unpacked, so that it is done again only when the list changes.
+ARM64_PACKAGES := $(filter-out gcc g++,$(BUILD_PACKAGES)) check
+ifneq ($(file <$(DEPLOY)/arm64/.done),$(ARM64_PACKAGES))
+.PHONY: $(DEPLOY)/arm64/.done
+endif
+$(DEPLOY)/arm64/.done: | $(DEPLOY)/.packages
+	-rm -f $@ && tests/deploy/sysroot.sh $(@D) $(ARM64_PACKAGES) && echo $(ARM64_PACKAGES) >$@
 
 .PHONY: deploy-test
 deploy-test: image-tree $(DEPLOY)/.packages $(DEPLOY_NEEDS)

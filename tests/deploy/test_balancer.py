@@ -1,6 +1,7 @@
 """Three replicas and a trainer behind haproxy, configured by docker/haproxy.cfg."""
 
 import json
+import re
 import socket
 import threading
 import time
@@ -30,7 +31,8 @@ class Cluster:
         self.trainer = self.start(TRAINER)
         self.trainer.fit("iris", IRIS)
         self.replicas = [self.start_replica(port) for port in REPLICAS]
-        background(cleanup, folder / "haproxy.log", "haproxy", "-db", "-f", DOCKER / "haproxy.cfg")
+        self.log_path = folder / "haproxy.log"
+        background(cleanup, self.log_path, "haproxy", "-db", "-f", DOCKER / "haproxy.cfg")
         wait_for(lambda: is_listening(BALANCER), "haproxy's start")
         self.front = Client(BALANCER, TOKEN)
 
@@ -111,6 +113,9 @@ def test_no_request_fails_during_a_rolling_restart(cluster):
             wait_for(lambda: PREDICT in replica.log, "traffic to the old replica")
             replica.stop()
             cluster.bring_back(index)
+    # Each was taken out while it still answered, so none of this rested on a retry.
+    assert re.findall(r"(replica\d) is DOWN, reason: Layer7 wrong status, code: 503",
+                      cluster.log_path.read_text()) == ["replica1", "replica2", "replica3"]
 
 
 def test_no_small_request_fails_when_a_replica_is_killed(cluster):
