@@ -22,6 +22,7 @@ bool hg_newton_open(const hg_ctx *ctx, hg_arena *arena, const hg_objective *obje
     memset(x, 0, size * sizeof *x);
     *out = (hg_newton){.objective = *objective,
                        .x = x,
+                       .drift = INFINITY,
                        .gradient = HG_NEW(ctx, arena, double, size),
                        .step = HG_NEW(ctx, arena, double, size),
                        .residual = HG_NEW(ctx, arena, double, size),
@@ -64,7 +65,9 @@ static double advance(const hg_ctx *ctx, hg_newton *newton, const double *step, 
         newton->x[j] = lands ? 0 : newton->x[j] + length * step[j];
     }
     newton->linearised = false;
-    return hg_risk_advance(ctx, newton->objective.risk, length);
+    double change = hg_risk_advance(ctx, newton->objective.risk, length);
+    newton->drift += change;
+    return change;
 }
 
 bool hg_newton_jump(const hg_ctx *ctx, hg_newton *newton, const double *step) {

@@ -42,6 +42,7 @@ typedef struct {
     double *x;
     size_t steps;
 
+    double drift;     /* of the scores since the Hessian was updated */
     bool linearised;  /* `gradient` is that at x */
     double *gradient; /* with `l1`, the shortest subgradient */
     double *step;

@@ -8,6 +8,9 @@
 
 enum { MOST_PRODUCTS = 250, MOST_FACES = 12, FEW_FACES = 4, HALVINGS = 3, FEWEST_NEWCOMERS = 32 };
 static const double LEAST_DAMPING = 1e-12;
+/* The logistic loss's curvature changes by no greater a share than its scores move, so until they
+ * have moved this far, the last Hessian does nearly as well as a new one. */
+static const double HARMLESS_DRIFT = 0.1;
 
 static double dot(const hg_newton *newton, const double *a, const double *b) {
     return hg_products_best()->dot(a, b, newton->objective.size);
@@ -175,7 +178,11 @@ double hg_newton_find_step(const hg_ctx *ctx, hg_newton *newton, double forcing)
     for (size_t j = 0; j < objective->size; j++) {
         newton->residual[j] = -newton->gradient[j];
     }
-    if (objective->update(ctx, objective->self, NULL, 0)) {
+    if (objective->risk->loss != HG_LOGISTIC_LOSS || newton->drift > HARMLESS_DRIFT) {
+        objective->update(ctx, objective->self, NULL, 0);
+        newton->drift = 0;
+    }
+    if (hg_ok(ctx)) {
         conjugate_gradients(ctx, newton, forcing, newton->step);
     }
     return INFINITY;

@@ -1,0 +1,283 @@
+"""The linear algorithms, their feature maps and kernel logistic regression, against scikit-learn
+and against the conditions that hold at an optimum."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import expit, softmax
+from sklearn.datasets import make_classification
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.preprocessing import PolynomialFeatures, scale
+from sklearn.svm import LinearSVC
+
+from daemon import npy, warning_codes
+from reference import arrays
+
+LINEAR = ["linear_svc", "sgd", "logistic_regression"]
+
+
+def fit(daemon, X, y, algorithm, **options):
+    options = {"algorithm": algorithm, "scaler": "none", **options}
+    if sparse.issparse(X) or "sample_weight" in options:
+        model = daemon.fit("m", {"X": rows(X), "y": y, **options})
+    else:
+        model = daemon.fit("m", npy(np.c_[X, y]), **options)
+    assert model["converged"] or "max_iter" in options
+    return model
+
+
+def rows(X):
+    if not sparse.issparse(X):
+        return X
+    return {"shape": X.shape, "indptr": X.indptr, "indices": X.indices, "data": X.data}
+
+
+def scores(daemon, X):
+    return daemon.scores("m", {"X": rows(X)} if sparse.issparse(X) else npy(X))
+
+
+def coefficients(daemon):
+    reply = daemon.get("/v1/models/m/coefficients").ok()
+    return np.array(reply["coefficients"]), np.array(reply["intercept"])
+
+
+def data(name):
+    """A data set with labels from 0, standardised unless its name begins with "raw"."""
+    if name == "wide":
+        X, y = make_classification(60, 600, n_informative=20, n_classes=3, random_state=0)
+        return X / 10, y
+    if name == "sparse":
+        X = sparse.random(200, 2000, 0.01, "csr", random_state=0)
+        return X, (X @ np.random.default_rng(0).normal(size=2000) > 0).astype(int)
+    X, y = arrays(name.removeprefix("raw "))
+    return X if name.startswith("raw") else scale(X), np.unique(y, return_inverse=True)[1]
+
+
+def some_weights(y):
+    return np.random.default_rng(1).uniform(0.2, 3, len(y))
+
+
+def exact_logistic(**options):
+    return LogisticRegression(solver="newton-cg", tol=1e-5, max_iter=100, **options)
+
+
+def assert_optimal(slopes, weights, l1, atol):
+    """`slopes` are those of the smooth part of an objective that also has l1 * |weights|."""
+    excess = np.where(weights == 0, np.maximum(np.abs(slopes) - l1, 0),
+                      slopes + l1 * np.sign(weights))
+    assert np.abs(excess).max() < atol
+
+
+@pytest.mark.parametrize("name", ["wine", "breast_cancer", "raw iris", "wide", "sparse"])
+@pytest.mark.parametrize("options", [{}, {"C": 20, "fit_intercept": False}], ids=str)
+def test_logistic_probabilities_are_scikit_learns(hinged, name, options):
+    X, y = data(name)
+    fit(hinged, X, y, "logistic_regression", **options)
+    expected = exact_logistic(**options).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(hinged.probabilities("m", {"X": rows(X)}), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["raw wine", "raw breast_cancer", "digits", "wide", "sparse"])
+@pytest.mark.parametrize("l1_ratio", [0, 0.4, 1])
+def test_logistic_regression_reaches_the_optimum(hinged, name, l1_ratio):
+    X, y = data(name)
+    costs = 3 * some_weights(y)
+    fit(hinged, X, y, "logistic_regression", C=3, l1_ratio=l1_ratio, tol=1e-9,
+        sample_weight=costs / 3)
+    weights, intercept = coefficients(hinged)
+    z = X @ weights.T + intercept
+    errors = expit(z) - y[:, None] if len(weights) == 1 else softmax(z, 1) - np.eye(len(weights))[y]
+    errors *= costs[:, None]
+    assert_optimal((X.T @ errors).T + (1 - l1_ratio) * weights, weights, l1_ratio, 1e-4)
+    assert np.abs(errors.sum(axis=0)).max() < 1e-4
+
+
+@pytest.mark.parametrize("name", ["wine", "breast_cancer", "iris", "wide", "sparse"])
+@pytest.mark.parametrize("options", [
+    {}, {"loss": "hinge"}, {"C": 0.05, "fit_intercept": False}, {"class_weight": "balanced"},
+], ids=str)
+def test_linear_svc_scores_are_scikit_learns(hinged, name, options):
+    X, y = data(name)
+    fit(hinged, X, y, "linear_svc", tol=1e-7, probability=False, **options)
+    peer = LinearSVC(tol=1e-8, max_iter=10**5, dual="loss" in options, **options).fit(X, y)
+    np.testing.assert_allclose(scores(hinged, X), peer.decision_function(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["raw breast_cancer", "breast_cancer", "wide", "sparse"])
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+def test_the_squared_hinge_reaches_the_optimum(hinged, name, penalty):
+    X, y = data(name)
+    signs, costs = np.where(y == 1, 1, -1), some_weights(y)
+    fit(hinged, X, signs, "linear_svc", penalty=penalty, tol=1e-10, sample_weight=costs)
+    X = sparse.hstack([sparse.csr_matrix(X), np.ones((len(y), 1))])
+    weights = np.append(*coefficients(hinged))
+    slopes = X.T @ (-2 * costs * signs * np.maximum(1 - signs * (X @ weights), 0))
+    assert_optimal(slopes + (penalty == "l2") * weights, weights, penalty == "l1", 1e-3)
+
+
+def test_one_against_one(hinged):
+    X, y = data("wine")
+    fit(hinged, X, y, "linear_svc", multiclass="ovo")
+    peer = OneVsOneClassifier(LinearSVC(tol=1e-9, dual=False)).fit(X, y)
+    np.testing.assert_allclose(scores(hinged, X), peer.decision_function(X), atol=1e-3)
+    assert np.mean(hinged.probabilities("m", X)[np.arange(len(y)), y]) > 0.85
+
+
+@pytest.mark.parametrize("options", [
+    {}, {"loss": "log_loss"}, {"average": True}, {"average": 3000, "loss": "log_loss"},
+], ids=str)
+def test_sgd_ends_near_scikit_learn(hinged, options):
+    """The rows come in another order, so only a long run brings the two together."""
+    X, y = data("breast_cancer")
+    options = {"alpha": 0.1, "tol": None, "max_iter": 200, **options}
+    fit(hinged, X, y, "sgd", **options)
+    peer = SGDClassifier(random_state=0, **options).fit(X, y)
+    np.testing.assert_allclose(coefficients(hinged)[0], peer.coef_, atol=0.01)
+
+
+@pytest.mark.parametrize("average", [False, True, 4])
+def test_sgd_takes_scikit_learns_steps(hinged, average):
+    """Without an intercept these rows would be alike, and here it is too small to matter."""
+    X, y = np.array([[300.0, 100], [-300, -100]]), np.array([1, 0])
+    options = {"alpha": 900, "tol": None, "max_iter": 6, "average": average, "loss": "log_loss"}
+    fit(hinged, X, y, "sgd", **options)
+    expected = SGDClassifier(**{**options, "average": False}, fit_intercept=False)
+    steps = [expected.partial_fit(X[:1], y[:1], [0, 1]).coef_.copy() for _ in range(12)]
+    np.testing.assert_allclose(coefficients(hinged)[0], np.mean(steps[average - 1:], axis=0),
+                               rtol=0.01)
+
+
+@pytest.mark.parametrize("name, degree", [("iris", 3), ("wine", 2)])
+def test_the_polynomial_map_is_scikit_learns(hinged, name, degree):
+    X, y = data(name)
+    fit(hinged, X, y, "linear_svc", feature_map="polynomial", degree=degree, tol=1e-8)
+    mapped = PolynomialFeatures(degree).fit_transform(X)
+    peer = LinearSVC(tol=1e-7, dual=True, max_iter=10**5).fit(mapped, y)
+    np.testing.assert_allclose(scores(hinged, X), peer.decision_function(mapped), atol=1e-3)
+
+
+def test_a_sparse_polynomial_map(hinged):
+    X = sparse.random(200, 30, 0.1, "csr", random_state=0)
+    y = np.arange(200) % 2
+    fit(hinged, X, y, "logistic_regression", feature_map="polynomial", degree=3)
+    mapped = PolynomialFeatures(3).fit_transform(X.toarray())
+    expected = exact_logistic().fit(mapped, y).decision_function(mapped)
+    np.testing.assert_allclose(scores(hinged, X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("algorithm", LINEAR)
+@pytest.mark.parametrize("degree", [1, 3])
+def test_coefficients_are_in_the_users_units(hinged, algorithm, degree):
+    X, y = data("raw iris")
+    mapping = {"feature_map": "polynomial", "degree": degree} if degree > 1 else {}
+    hinged.fit("m", {"X": X, "y": y, "feature_names": list("abcd")}, algorithm=algorithm, **mapping)
+    terms = PolynomialFeatures(degree, include_bias=False).fit(X)
+    names = hinged.get("/v1/models/m/coefficients").ok()["features"]
+    assert names == list(terms.get_feature_names_out(list("abcd")))
+    weights, intercept = coefficients(hinged)
+    np.testing.assert_allclose(terms.transform(X) @ weights.T + intercept, scores(hinged, X),
+                               atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", [
+    {"kernel": "rbf", "gamma": 0.05}, {"kernel": "linear"},
+    {"kernel": "poly", "gamma": 0.1, "coef0": 1},
+], ids=str)
+def test_the_nystroem_map_is_scikit_learns(hinged, kernel):
+    X, y = data("wine")
+    options = {"n_components": 30, "random_state": 7, **kernel}
+    fit(hinged, X, y, "logistic_regression", feature_map="nystroem", **options)
+    mapped = Nystroem(**options).fit_transform(X)
+    expected = exact_logistic().fit(mapped, y).predict_proba(mapped)
+    np.testing.assert_allclose(hinged.probabilities("m", X), expected, atol=1e-3)
+    hinged.get("/v1/models/m/coefficients").problem(409, "not_supported", "nystroem")
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("count", [100, 330])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear", "precomputed"])
+def test_kernel_logistic_regression_penalises_the_kernel_norm(hinged, kernel, count, n_classes):
+    X, y = make_classification(count, 12, n_informative=6, n_classes=n_classes, random_state=0)
+    shape = {"gamma": 0.05, "coef0": 1}
+    gram = pairwise_kernels(X, metric="rbf" if kernel == "precomputed" else kernel,
+                            filter_params=True, **shape)
+    X = gram if kernel == "precomputed" else X
+    fit(hinged, X, y, "kernel_logistic_regression", kernel=kernel, C=5, class_weight={"1": 2},
+        **shape)
+    values, vectors = np.linalg.eigh(gram)
+    mapped = vectors * np.sqrt(np.maximum(values, 0))
+    expected = exact_logistic(C=5, class_weight={1: 2}).fit(mapped, y).predict_proba(mapped)
+    np.testing.assert_allclose(hinged.probabilities("m", npy(X)), expected, atol=1e-3)
+
+
+def test_indefinite_kernels_give_a_useful_model(hinged):
+    X, y = data("breast_cancer")
+    fit(hinged, X, y, "kernel_logistic_regression", kernel="sigmoid")
+    assert np.mean((scores(hinged, X) > 0) == y) > 0.93
+    gram = np.tanh(X @ X.T / 30)
+    model = fit(hinged, gram, y, "kernel_logistic_regression", kernel="precomputed")
+    assert "indefinite_kernel" in warning_codes(model)
+    assert np.mean((scores(hinged, gram) > 0) == y) > 0.93
+
+
+def test_the_kernel_cache_changes_nothing(hinged):
+    X, y = data("breast_cancer")
+    results = []
+    for cache_size in (0.01, 0.5, 100):
+        fit(hinged, X, y, "kernel_logistic_regression", cache_size=cache_size)
+        results.append(scores(hinged, X).tolist())
+    assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("algorithm", LINEAR + ["kernel_logistic_regression"])
+@pytest.mark.parametrize("curved", [False, True])
+def test_large_offsets_without_a_scaler(hinged, algorithm, curved):
+    X, y = 1.7e9 + np.array([[0], [1], [2], [3], [10], [11], [12], [13]]), np.repeat([0, 1], 4)
+    if algorithm in LINEAR:
+        options = {"feature_map": "polynomial"} if curved else {}
+    else:
+        options = {"kernel": "rbf" if curved else "linear"}
+    model = fit(hinged, X, y, algorithm, **options)
+    assert hinged.predict("m", X) == list(y)
+    if not curved:
+        assert ("columns_centred" in warning_codes(model)) == ("logistic" not in algorithm)
+        weights, intercept = coefficients(hinged)
+        np.testing.assert_allclose(X @ weights[0] + intercept, scores(hinged, X), rtol=1e-4)
+
+
+@pytest.mark.parametrize("algorithm", LINEAR)
+def test_a_million_sparse_columns(hinged, algorithm):
+    y = np.arange(300) % 3
+    columns = np.c_[y, np.random.default_rng(0).integers(3, 10**6, 300)].ravel()
+    X = sparse.csr_matrix((np.ones(600), columns, np.arange(301) * 2), (300, 10**6))
+    fit(hinged, X, y, algorithm)
+    assert hinged.predict("m", {"X": rows(X)}) == list(y)
+
+
+@pytest.mark.parametrize("algorithm", LINEAR + ["kernel_logistic_regression"])
+def test_stopping_early_gives_a_model_and_says_so(hinged, algorithm):
+    X, y = data("breast_cancer")
+    assert not fit(hinged, X, y, algorithm, max_iter=1)["converged"]
+    assert np.mean((scores(hinged, X) > 0) == y) > 0.9
+
+
+def test_options_that_cannot_work_are_refused(hinged):
+    def refusal(X, **options):
+        return hinged.post("/v1/models/m/fit", {"X": X, "y": [0, 1], **options},
+                           algorithm="linear_svc")
+
+    X = np.eye(2, 784)
+    refusal(X, penalty="l1", loss="hinge").problem(400, "invalid_option", "squared_hinge")
+    refusal(X, feature_map="polynomial", degree=3).problem(413, "limit_exceeded", "80,931,145")
+    refusal(X, feature_map="polynomial", degree=1000).problem(413, "limit_exceeded")
+    refusal(X, feature_map="polynomial", degree=0).problem(400, "invalid_option")
+    refusal(X, feature_map="nystroem", kernel="precomputed").problem(400, "wrong_width", "square")
+    refusal([[1e200], [-1e200]], scaler="none").problem(400, "numeric_overflow", "scaler")
+
+
+def test_a_kernel_option_without_a_map_draws_a_warning(hinged):
+    X, y = data("iris")
+    assert "unused_option" in warning_codes(fit(hinged, X, y, "linear_svc", gamma=0.5))
