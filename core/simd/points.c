@@ -4,7 +4,12 @@
 
 #include <string.h>
 
-enum { CENTRE_SAMPLE = 512, VALUES_PER_TASK = 1 << 16, CHAINS = 8 };
+enum {
+    CENTRE_SAMPLE = 128,
+    OUTLYING = 9,
+    /* times the mean squared distance from the centre */ VALUES_PER_TASK = 1 << 16,
+    CHAINS = 8,
+};
 
 /* Adding 1 to an exponent of all ones carries into the sign bit. Unlike isfinite(), this
  * vectorises. */
@@ -101,15 +106,46 @@ bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matr
     return hg_parallel_for(ctx, hg_ceil_div(matrix->rows, job.rows_per_task), convert_rows, &job);
 }
 
+static void average(const double *const *rows, size_t count, size_t cols, double *mean) {
+    memset(mean, 0, cols * sizeof *mean);
+    double share = 1 / (double)hg_max(count, 1);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < cols; j++) {
+            mean[j] += rows[i][j] * share;
+        }
+    }
+}
+
+/* Returns how many rows are left. */
+static size_t drop_outliers(const double **rows, size_t count, size_t cols, const double *centre) {
+    double squares[CENTRE_SAMPLE];
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        double sum = 0;
+        for (size_t j = 0; j < cols; j++) {
+            sum += (rows[i][j] - centre[j]) * (rows[i][j] - centre[j]);
+        }
+        total += squares[i] = sum;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[kept] = rows[i];
+        kept += !(squares[i] > OUTLYING * total / (double)count);
+    }
+    return kept;
+}
+
 double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix) {
     double *centre = HG_NEW(ctx, arena, double, matrix->cols);
+    const double *rows[CENTRE_SAMPLE];
     size_t count = hg_min(matrix->rows, CENTRE_SAMPLE);
-    for (size_t i = 0; centre && i < count; i++) {
-        const double *row = matrix->values + i * matrix->rows / count * matrix->cols;
-        double share = 1 / (double)count;
-        for (size_t j = 0; j < matrix->cols; j++) {
-            centre[j] += row[j] * share;
-        }
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = matrix->values + i * matrix->rows / count * matrix->cols;
+    }
+    for (size_t before = 0; centre && count != before;) {
+        average(rows, count, matrix->cols, centre);
+        before = count;
+        count = drop_outliers(rows, count, matrix->cols, centre);
     }
     return centre;
 }

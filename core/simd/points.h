@@ -17,7 +17,7 @@ bool hg_points_view(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
 /* (x - centre) * scale for a dense matrix. Centring keeps the digits that tell rows apart. */
 bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
                        hg_precision precision, const double *centre, double scale, hg_points *out);
-/* A point in the middle of a dense matrix: the mean of some evenly spaced rows. */
+/* A point in the middle of a dense matrix: the mean of some evenly spaced rows, less outliers. */
 double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix);
 
 /* A dense row's floats or doubles. */

@@ -16,10 +16,12 @@
 
 enum {
     MOST_STEPS = 1 << 16, /* in a round, before single precision's errors add up to anything */
-    STEP_CYCLES = 100,    /* besides one for each member of the working set */
-    MERGE_CYCLES = 50,    /* for each variable, besides the kernel */
+    HOPELESS_STEPS = 1 << 20,
+    STEP_CYCLES = 100, /* besides one for each member of the working set */
+    MERGE_CYCLES = 50, /* for each variable, besides the kernel */
 };
 
+static const double USUAL_TOL = 1e-3;
 /* Single precision is given up once rounding could take more than this share of tol. */
 static const double ROUNDING_SHARE = 0.75;
 /* A round aims to cut the gap to a share of what the last one cut it to. While rows outside the set
@@ -45,6 +47,15 @@ static double uncertainty(const hg_descent *descent) {
 static double goal_of(const hg_descent *descent) {
     double lost = uncertainty(descent);
     return fmax(descent->limits.tol - lost, lost * (1 - ROUNDING_SHARE));
+}
+
+/* Once rounding rules out convergence at any usual tol, a little more work is all that is useful.
+ */
+static void limit_hopeless_work(hg_descent *descent) {
+    if (uncertainty(descent) > fmax(descent->limits.tol, USUAL_TOL)) {
+        uint64_t enough = 2 * descent->steps + HOPELESS_STEPS;
+        descent->limits.max_steps = hg_min(descent->limits.max_steps, enough);
+    }
 }
 
 /* The gap falls geometrically, but only after about a step for each support vector. */
@@ -163,6 +174,7 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
             !(uncertainty(descent) <= tol * ROUNDING_SHARE)) {
             return HG_TOO_COARSE;
         }
+        limit_hopeless_work(descent);
         hg_survey_take(level->matrix->panels.points->simd, &level->variables, &level->set,
                        &level->survey);
         double gap = hg_level_gap(level);

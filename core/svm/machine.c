@@ -21,6 +21,7 @@ typedef struct {
     const hg_training *training;
     const hg_contest *contest;
     hg_smo smo;
+    hg_smo_limits fold_limits;
 } trainer;
 
 enum { NO_FOLD = -2, SEVERAL_FOLDS = -3 };
@@ -207,13 +208,18 @@ static void solve_fold(const hg_ctx *ctx, trainer *self, const holding *held, do
     rebalance(self, values, excess);
     hg_smo_result result;
     if (hg_smo_move_to(ctx, &self->smo, values) &&
-        hg_smo_solve(ctx, &self->smo, self->training->limits, &result)) {
+        hg_smo_solve(ctx, &self->smo, self->fold_limits, &result)) {
         write_scores(self, held, result.intercept);
     }
 }
 
-static bool score_held_out(const hg_ctx *ctx, trainer *self, double intercept) {
+static bool score_held_out(const hg_ctx *ctx, trainer *self, hg_smo_result result) {
     const hg_held_out *held_out = self->training->held_out;
+    /* The folds of a problem that stalled would stall too, so together they get as long again. */
+    self->fold_limits = self->training->limits;
+    if (!result.converged) {
+        self->fold_limits.max_steps = result.steps / (uint64_t)held_out->n_folds + 1;
+    }
     size_t count = self->smo.count;
     HG_SCRATCH(scratch);
     hg_smo_snapshot full;
@@ -229,7 +235,7 @@ static bool score_held_out(const hg_ctx *ctx, trainer *self, double intercept) {
             self->training->twins[row] == HG_NO_TWIN ? held_out->folds[row] : SEVERAL_FOLDS;
     }
     pick_fold(&held, fold_of, count);
-    write_scores(self, &held, intercept);
+    write_scores(self, &held, result.intercept);
     hg_ctx part = hg_part(ctx, 1.0 / held_out->n_folds);
     for (held.fold = 0; held.fold < held_out->n_folds && hg_smo_restore(ctx, &self->smo, &full);
          held.fold++) {
@@ -266,7 +272,7 @@ bool hg_machine_train(const hg_ctx *ctx, const hg_training *training, const hg_c
         }
     }
     hg_ctx rest = hg_part(ctx, 1 - share);
-    return !training->held_out || score_held_out(&rest, &self, result.intercept);
+    return !training->held_out || score_held_out(&rest, &self, result);
 }
 
 bool hg_machines_converged(const hg_machine *machines, size_t count) {

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/select/buckets.h"
+#include "core/svm/precomputed.h"
 #include "core/svm/twins.h"
 
 #include <math.h>
@@ -120,17 +121,9 @@ static int share_memory(const hg_ctx *ctx, tournament *all, double cache_bytes) 
 static bool open_space(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                        hg_params *params, hg_space *out) {
     hg_matrix x = problem->x;
-    if (hg_param_is(params, "kernel", "precomputed")) {
-        if (x.cols != problem->rows_sent) {
-            return hg_fail_at(ctx, HG_E_WRONG_WIDTH, (hg_place){.option = "kernel"},
-                              "A precomputed kernel is square, with a column for each training "
-                              "row, but this has %zu rows and %zu columns. Send the kernel matrix, "
-                              "or choose another kernel.",
-                              problem->rows_sent, x.cols);
-        }
-        if (!hg_matrix_to_dense(ctx, arena, &problem->x, &x)) {
-            return false;
-        }
+    if (hg_param_is(params, "kernel", "precomputed") &&
+        !hg_precomputed_rows(ctx, arena, problem, &x)) {
+        return false;
     }
     return hg_kernel_resolve(ctx, params, &x) &&
            hg_space_open(ctx, arena, hg_kernel_of(params), &x, problem->rows, HG_FOR_TRAINING, out);

@@ -12,9 +12,10 @@
 typedef struct {
     size_t count;
     size_t stride;
-    double ridge;
+
     double *factor;                /* upper triangular U, with U'U = H */
     uint32_t places[HG_MAX_BLOCK]; /* in the block */
+    double ridge[HG_MAX_BLOCK];
     double slope[HG_MAX_BLOCK];
     double direction[HG_MAX_BLOCK];
 } free_set;
@@ -38,22 +39,26 @@ static void subtract_multiple(double *restrict from, const double *restrict row,
 /* Cholesky's method. A constant is added to all of H, which a direction that sums to 0 does not
  * feel, so that H is singular no more often than the problem is. */
 static bool factorise(free_set *set, const hg_kernel_block *block) {
-    double largest = 0;
+    double logarithms = 0;
+    double terms = 0;
     for (size_t i = 0; i < set->count; i++) {
-        largest = fmax(largest, hg_kernel_block_at(block, set->places[i], set->places[i]));
+        double own = hg_kernel_block_at(block, set->places[i], set->places[i]);
+        logarithms += own > 0 ? log(own) : 0;
+        terms += own > 0;
     }
-    set->ridge =
-        largest * sqrt((double)set->count) * (block->precision == HG_SINGLE ? 1e-6 : 1e-14);
+    double typical = exp(logarithms / fmax(terms, 1));
+    double ridge_share = sqrt((double)set->count) * (block->precision == HG_SINGLE ? 5e-7 : 1e-14);
     for (size_t i = 0; i < set->count; i++) {
         double *row = factor_row(set, i);
         for (size_t j = i; j < set->count; j++) {
-            row[j] = hg_kernel_block_at(block, set->places[i], set->places[j]) + largest;
+            row[j] = hg_kernel_block_at(block, set->places[i], set->places[j]) + typical;
         }
-        row[i] += set->ridge;
+        set->ridge[i] = ridge_share * fabs(row[i]);
+        row[i] += set->ridge[i];
         for (size_t k = 0; k < i; k++) {
             subtract_multiple(row, factor_row(set, k), factor_row(set, k)[i], i, set->count);
         }
-        if (!(row[i] > set->ridge / 16)) {
+        if (!(row[i] > set->ridge[i] / 16)) {
             return false;
         }
         double scale = 1 / sqrt(row[i]);
@@ -107,6 +112,7 @@ static void find_direction(free_set *set) {
 static void drop(free_set *set, size_t gone) {
     size_t count = --set->count;
     memmove(set->places + gone, set->places + gone + 1, (count - gone) * sizeof *set->places);
+    memmove(set->ridge + gone, set->ridge + gone + 1, (count - gone) * sizeof *set->ridge);
     memmove(set->slope + gone, set->slope + gone + 1, (count - gone) * sizeof *set->slope);
     for (size_t i = 0; i <= count; i++) {
         size_t first = i > gone ? i - 1 : gone;
@@ -146,7 +152,7 @@ static size_t follow_direction(free_set *set, const hg_kernel_block *block,
         double move = step * set->direction[i];
         double *value = &values[set->places[i]];
         *value = i == blocked || fabs(move) >= fabs(bounds[i] - *value) ? bounds[i] : *value + move;
-        set->slope[i] = (1 - step) * set->slope[i] + set->ridge * move;
+        set->slope[i] = (1 - step) * set->slope[i] + set->ridge[i] * move;
     }
     return blocked;
 }

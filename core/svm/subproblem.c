@@ -34,14 +34,17 @@ static void open_curvatures(curvatures *table, const hg_subproblem *problem) {
     table->memory = problem->memory;
     table->filled = 0;
     double largest = 0;
+    double smallest = INFINITY;
     for (size_t i = 0; i < kernel->count; i++) {
         double own = hg_kernel_block_at(kernel, i, i);
         table->diagonal[i] = own;
         table->single_diagonal[i] = (float)own;
         table->rows[i] = NULL;
         largest = fabs(own) > largest ? fabs(own) : largest;
+        smallest = own != 0 && fabs(own) < smallest ? fabs(own) : smallest;
     }
-    table->scale = kernel->precision == HG_SINGLE ? 1 : unit_scale(largest);
+    /* An outlier must neither overflow a float nor make the other rows look flat. */
+    table->scale = kernel->precision == HG_SINGLE ? 1 : unit_scale(fmax(smallest, largest * 1e-24));
 }
 
 static void fill_from_singles(const curvatures *table, size_t i, float *restrict out) {

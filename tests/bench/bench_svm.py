@@ -1,13 +1,17 @@
 """svc beside scikit-learn and oneDAL: make bench BENCH=svm, or BENCH=svm:letter,shapes.
 
-Besides the five workloads, which may be named singly, there are three parts: `probability` (what
-calibration costs), `shapes` (other kinds of data and kernel) and, only on request, `large`.
+Besides the five workloads, which may be named singly, its parts are `probability` (what calibration
+costs), `shapes` (other kinds of data and kernel), `gram` (the kernel against the processor's peak)
+and, only on request, `large`.
 """
 
+import platform
+import subprocess
+from pathlib import Path
 from statistics import geometric_mean
 
-from daemon import Daemon
-from frame import at_least, header, megabytes, ours, peer, row
+from daemon import BINARY, ROOT, Daemon
+from frame import at_least, header, megabytes, ours, peer, row, workload
 
 COSTS = {"letter": 10, "shuttle": 10, "satellite": 10, "synth32k": 1, "fashion10k": 10}
 SHAPES = [
@@ -78,6 +82,22 @@ def shapes(daemon):
     return missed + at_least("fit speed-up, least", min(each.fit_ratio for each in results), 1)
 
 
+def gram(_):
+    build = Path(BINARY).parent
+    objects = [path for folder in ("base", "simd") for path in build.glob(f"core/{folder}/*.o")]
+    objects += [build / f"core/{name}.c.o" for name in (
+        "algorithm/options", "data/matrix", "svm/kernel", "svm/kernel_options", "svm/space")]
+    tuning = ["-mavx2", "-mfma"] if platform.machine() == "x86_64" else []
+    subprocess.run(["cc", "-O2", *tuning, "-I", ROOT, ROOT / "tests/bench/gram_avx2.c", *objects,
+                    "-o", build / "gram", "-pthread", "-lm", "-lstdc++"], check=True)
+    X = workload("fashion10k").X
+    figures = subprocess.run([build / "gram", *map(str, X.shape)], input=X.tobytes(), check=True,
+                             stdout=subprocess.PIPE).stdout
+    rate, peak = map(float, figures.split())
+    print(f"\nThe kernel on fashion10k, one thread: {rate:.3g} of {peak:.3g} GFLOP/s")
+    return at_least("share of the peak", rate / peak, 0.7)
+
+
 def large(daemon):
     (result,), missed = table(daemon, [("synth256k", {"C": 1})], ["onedal"])
     if result.peak >= 2 << 30:
@@ -86,11 +106,11 @@ def large(daemon):
 
 
 def run(chosen):
-    chosen = chosen or [*COSTS, "probability", "shapes"]
+    chosen = chosen or [*COSTS, "probability", "shapes", "gram"]
     names = [name for name in COSTS if name in chosen]
     with Daemon() as daemon:
         missed = workloads(daemon, names) if names else []
-        for part in probability, shapes, large:
+        for part in probability, shapes, gram, large:
             if part.__name__ in chosen:
                 missed += part(daemon)
     return missed

@@ -154,6 +154,16 @@ def test_a_precomputed_kernel_keeps_its_columns_when_rows_are_left_out(hinged):
     reply.problem(400, "wrong_width", "178 rows and 13 columns")
 
 
+def test_an_asymmetric_kernel_is_averaged_with_its_transpose(hinged):
+    X, y = numbered("moons")
+    gram = pairwise_kernels(X, metric="rbf")
+    noise = np.random.default_rng(0).normal(size=gram.shape)
+    model = fit(hinged, gram + noise - noise.T, y, kernel="precomputed", tol=1e-5)
+    assert "asymmetric_kernel" in warning_codes(model)
+    peer = SVC(kernel="precomputed", tol=1e-6).fit(gram, y)
+    assert_allclose(pair_scores(hinged, gram), peer.decision_function(gram), atol=1e-3)
+
+
 def test_wide_rows(hinged):
     random = np.random.default_rng(0)
     y = np.arange(300) % 3

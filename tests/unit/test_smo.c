@@ -199,6 +199,16 @@ START_TEST(unscaled_columns_at_a_large_cost_converge) {
 }
 END_TEST
 
+START_TEST(an_outlier_does_not_stall_the_rest) {
+    hg_problem problem = random_problem(8, 300, 3, 2);
+    double *values = hg_memdup(ctx, arena, problem.x.values, 300 * 3, sizeof *values);
+    values[0] = _i ? 3e3 : 1e8;
+    problem.x.values = values;
+    hg_kernel kernel = {_i ? HG_POLY : HG_LINEAR, 1, 0, 3};
+    solve_and_check(open_fixture(&problem, kernel, false, 1, hg_simd_best()), 1e-2);
+}
+END_TEST
+
 START_TEST(what_was_not_proved_is_not_called_converged) {
     hg_problem problem = random_problem(7, 300, 3, 2);
     fixture *f = open_fixture(&problem, (hg_kernel){HG_RBF, 0.3, 0, 0}, false, 10, hg_simd_best());
@@ -217,5 +227,6 @@ SUITE(smo) {
     tcase_add_loop_test(tests, single_precision_is_kept_only_while_it_can_meet_tol, 0, 3);
     tcase_add_loop_test(tests, the_rounding_bound_covers_the_real_error, 0, 6);
     tcase_add_test(tests, unscaled_columns_at_a_large_cost_converge);
+    tcase_add_loop_test(tests, an_outlier_does_not_stall_the_rest, 0, 2);
     tcase_add_test(tests, what_was_not_proved_is_not_called_converged);
 }
