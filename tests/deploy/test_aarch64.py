@@ -1,6 +1,8 @@
 """The build for 64-bit Arm, under emulation."""
 
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -26,9 +28,18 @@ def cross_build():
          env={"PKG_CONFIG_SYSROOT_DIR": SYSROOT, "PKG_CONFIG_LIBDIR": LIBRARIES[0] / "pkgconfig"})
 
 
-def test_the_unit_tests_pass():
-    output = run(*QEMU, BUILD / "unit-tests", cwd=ROOT, env={"CK_TIMEOUT_MULTIPLIER": 30})
+def run_suite(name):
+    output = run(*QEMU, BUILD / "unit-tests", cwd=ROOT,
+                 env={"CK_RUN_SUITE": name, "CK_TIMEOUT_MULTIPLIER": 5})
     assert re.search(r"100%: Checks: [1-9]\d*, Failures: 0, Errors: 0", output), output
+
+
+def test_the_unit_tests_pass():
+    sources = "".join(path.read_text() for path in (ROOT / "tests/unit").glob("*.c"))
+    suites = re.findall(r"^SUITE\((\w+)\)", sources, re.MULTILINE)
+    assert suites
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(run_suite, suites))
 
 
 def test_models_move_between_processors_and_keep_their_scores(tmp_path, start):
