@@ -81,7 +81,6 @@ static long find_word(const char *words, const char *word) {
 
 /* NaN unless the text is a number in the setting's range, with a unit if it has any. */
 static double read_number(const hg_setting *setting, const char *text) {
-    static const double seconds[] = {1, 60, 3600};
     char *unit;
     double number = strtod(text, &unit);
     if (unit == text) {
@@ -93,7 +92,7 @@ static double read_number(const hg_setting *setting, const char *text) {
         number = position < 0 ? NAN : floor(ldexp(number, 10 * (int)(position / 4)));
     } else if (*unit) {
         long position = setting->type == HG_SETTING_SECONDS ? find_word("s|m|h", unit) : -1;
-        number = position < 0 ? NAN : number * seconds[position];
+        number = position < 0 ? NAN : number * pow(60, (double)position);
     }
     bool whole = setting->type == HG_SETTING_SECONDS || number == floor(number);
     return whole && number >= setting->min && number <= setting->max ? number : NAN;

@@ -35,14 +35,14 @@ bool hg_resolve(const hg_settings *settings, hg_address *address) {
     while (chosen->ai_family != AF_INET && chosen->ai_next) {
         chosen = chosen->ai_next;
     }
-    address->length = chosen->ai_addrlen;
+    *address = (hg_address){.length = chosen->ai_addrlen};
     memcpy(&address->storage, chosen->ai_addr, chosen->ai_addrlen);
     freeaddrinfo(found);
     return true;
 }
 
 bool hg_listen(const hg_settings *settings, hg_listener *listener) {
-    hg_address address;
+    hg_address address = {0};
     if (!hg_resolve(settings, &address)) {
         return false;
     }

@@ -19,6 +19,7 @@ CREATE, WRITE, SYNC_FILE, RENAME, SYNC_FOLDER, REMOVE, ALLOCATE = (1 << bit for 
 DISK = ALLOCATE - 1
 DIE, WRITE_LITTLE = -1, -2
 FOR_GOOD = 1 << 30
+THOROUGH = "THOROUGH" in os.environ  # `make soak` tries every allocation, and more kills
 GONE = (ConnectionError, http.client.HTTPException)
 
 
@@ -147,7 +148,7 @@ def test_each_allocation_can_fail(faults, start_daemon):
         for _ in range(2):
             assert daemon.request(method, path, body).status == 200
         at_rest = memory_in_use(daemon)
-        for spared in itertools.count():
+        for spared in itertools.count(0, 1 if THOROUGH else 5):
             connection = daemon.connect()
             connection.request("GET", "/healthz")
             connection.getresponse().read()
@@ -160,13 +161,13 @@ def test_each_allocation_can_fail(faults, start_daemon):
                 reply.problem(503, "out_of_memory")
             if not fired:
                 break
-        assert spared > 5 and reply.status == 200
+        assert spared >= 5 and reply.status == 200
         wait_until(lambda: abs(memory_in_use(daemon) - at_rest) < 200)
 
 
 def test_a_job_whose_allocation_fails_ends_cleanly(faults, start_daemon):
     daemon = start_daemon("--threads", 1)
-    for spared in range(1, 300, 3):
+    for spared in range(1, 300, 1 if THOROUGH else 7):
         faults.arm(ALLOCATE, errno.ENOMEM, spared)
         try:
             reply = daemon.post("/v1/models/m/fit", tagged("t"), progress=True)
@@ -235,7 +236,7 @@ class History:
 
 def test_kill_9_loses_no_acknowledged_change(start_daemon):
     histories, luck = [History(name) for name in ("a", "b", "B")], random.Random(0)
-    daemon, rounds = start_daemon(), int(os.environ.get("KILL_ROUNDS", 12))
+    daemon, rounds = start_daemon(), 200 if THOROUGH else 12
     for _ in range(rounds):
         started = threading.Event()
         with ThreadPoolExecutor() as pool:

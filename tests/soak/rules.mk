@@ -1,5 +1,5 @@
 # make race-test  the tests of threads at work together, under ThreadSanitizer
-# make soak       ten minutes of mixed load, or SOAK_SECONDS; then 200 rounds of kill -9
+# make soak       ten minutes of mixed load, or SOAK_SECONDS; then 200 kills, and every fault
 # make promtool   fetches Prometheus' checker, with which `make test` then checks /metrics
 SOAK_SECONDS ?= 600
 .PHONY: race-test soak promtool
@@ -9,7 +9,7 @@ race-test:
 
 soak: $(BUILD)/hinged $(BUILD)/hinged-faulty | build/.test-packages
 	HINGED_BINARY=$(abspath $<) PYTHONPATH=tests/http $(PYTHON) tests/soak/soak.py $(SOAK_SECONDS)
-	@KILL_ROUNDS=200 $(MAKE) http-test PYTEST='tests/http/test_faults.py -k kill_9'
+	@THOROUGH=1 $(MAKE) http-test PYTEST=tests/http/test_faults.py
 
 # Unpacked and not installed, since installing the package would start a Prometheus server.
 promtool: build/promtool
