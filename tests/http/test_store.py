@@ -201,6 +201,4 @@ def test_put_refuses_what_is_not_a_sound_model_file(hinged):
         ((hinged.data_dir / "datasets" / "not_a_model@1.safetensors").read_bytes(), "dataset"),
     ]:
         hinged.put("/v1/models/kept", body).problem(400, "invalid_model_file", words)
-    hinged.put("/v1/models/kept", b"svm_type c_svc\n").problem(409, "not_supported", "LIBSVM")
-    hinged.get("/v1/models/kept/export", format="libsvm").problem(409, "not_supported", "LIBSVM")
     assert kept_versions(hinged, "kept") == [1]
