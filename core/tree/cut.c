@@ -7,6 +7,8 @@
 
 enum { STRETCH = 16 };
 
+typedef int64_t pair_mask __attribute__((vector_size(16)));
+
 bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_entries,
                     size_t n_classes, hg_cutter *out) {
     size_t padded = n_classes + 1;
@@ -94,7 +96,7 @@ static inline bool may_hold_better(double bar, hg_pair totals, const int64_t fro
     hg_pair below[2];
     score_two_classes(totals, first, (hg_pair){0} + (double)from[1], &above[0], &below[0]);
     score_two_classes(totals, first, (hg_pair){0} + (double)to[1], &above[1], &below[1]);
-    __typeof__(first > first) passes = (above[0] >= bar * below[0]) | (above[1] >= bar * below[1]);
+    pair_mask passes = (above[0] >= bar * below[0]) | (above[1] >= bar * below[1]);
     return passes[0] | passes[1];
 }
 

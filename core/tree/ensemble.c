@@ -197,7 +197,7 @@ hg_ensemble *hg_ensemble_open(const hg_ctx *ctx, hg_arena *arena, const hg_tenso
     ensemble->numbers = hg_tensors_data(ctx, tensors, NUMBERS, HG_F64, n_nodes, 1);
     ensemble->steps = hg_ok(ctx) ? HG_NEW_RAW(ctx, arena, hg_step, n_nodes) : NULL;
     double steps = 0;
-    for (size_t tree = 0; tree < ensemble->n_trees && hg_ok(ctx); tree++) {
+    for (size_t tree = 0; tree < ensemble->n_trees && ensemble->steps && hg_ok(ctx); tree++) {
         steps += link_tree(ctx, ensemble, tree, fitted->n_features);
     }
     fitted->state = ensemble;
@@ -211,7 +211,7 @@ bool hg_ensemble_importances(const hg_ctx *ctx, const hg_fitted *fitted, double 
     hg_row used = hg_matrix_row(&ensemble->importances, 0);
     memset(per_feature, 0, fitted->n_features * sizeof *per_feature);
     for (size_t i = 0; i < used.count; i++) {
-        per_feature[used.columns[i]] = used.values[i];
+        per_feature[hg_row_column(&used, i)] = used.values[i];
     }
     return hg_ok(ctx);
 }

@@ -171,7 +171,7 @@ static bool hire_growers(const hg_ctx *ctx, const hg_problem *problem, boosting 
         .weights = hg_weights_are_equal(problem->weights, problem->x.rows)
                        ? (hg_weights){NULL, problem->weights[0]}
                        : job->weights,
-        .threads = hg_threads(ctx) / (int)job->n_growers};
+        .threads = hg_threads(ctx) / (int)hg_max(job->n_growers, 1)};
     if (job->rows.n_train < 2 * (size_t)plan.rules.min_leaf) {
         hg_warn(ctx, "too_few_rows",
                 "No split of %zu rows leaves min_samples_leaf=%lld on each side, so every row gets "
@@ -291,10 +291,10 @@ static hg_cost estimate(const hg_params *params, hg_shape shape) {
     double histogram = cells * sizeof(hg_sums);
     double kept = fmin(leaves * histogram, 4 * histogram + HG_KEPT_HISTOGRAM_BYTES);
     double grower = kept + 24 * rows + 400 * leaves;
-    double binned = (hg_ranks_expect_sparse(shape) ? 4 : 1) * values + 8 * cells + 16 * rows;
+    double binned = (hg_ranks_expect_sparse(shape) ? 4 : 2) * values + 8 * cells + 16 * rows;
     double growing = 8 * rows * (width + 1) + fmin(width, shape.threads) * grower +
                      trees * (leaves * 3 * HG_NODE_BYTES + 256) + 8 * (double)shape.cols;
-    double tree = values * (1 + depth / 3) * 0.6 + rows * (15 + depth) + 3 * leaves * cells;
+    double tree = values * (1 + depth / 4) + rows * (15 + depth) + 3 * leaves * cells;
     return (hg_cost){.bytes = binned + fmax(hg_ranks_bytes(shape), growing),
                      .seconds = 1e-9 * (25 * values + trees * tree),
                      .row_seconds = 3e-9 * trees * (depth + 2)};

@@ -182,7 +182,7 @@ hg_sums hg_log_loss_terms(const void *arg, const uint32_t *rows, size_t count, h
             size_t row = rows[done + i];
             double share = weights[row] * per_weight;
             double slope = share * slope_units * (chances[i] - (y[row] == label));
-            double curvature = share * curvature_units * (chances[i] * (1 - chances[i]));
+            double curvature = share * curvature_units * fabs(chances[i] * (1 - chances[i]));
             hg_sums term = {(int64_t)slope, (int64_t)(curvature + 0.5) << count_bits | 1};
             terms[row] = term;
             total += term;

@@ -21,7 +21,7 @@ double hg_ranks_bytes(hg_shape shape) {
     if (hg_ranks_expect_sparse(shape)) {
         return 44 * (double)shape.stored + 64 * columns;
     }
-    return 4 * hg_ranks_values(shape) + 8 * (double)shape.stored + 200 * columns +
+    return 5 * hg_ranks_values(shape) + 8 * (double)shape.stored + 200 * columns +
            24 * (double)shape.rows * fmin(shape.threads, 2 + columns / 4);
 }
 

@@ -30,6 +30,7 @@ struct hg_shards {
     const hg_bins *bins;
     int threads;
     size_t n_shards;
+    size_t threads_each;
     shard *shards;
     hg_sums *terms;
     size_t row_work; /* cells that a row adds to */
@@ -65,6 +66,7 @@ hg_shards *hg_shards_new(const hg_ctx *ctx, hg_arena *arena, const hg_shard_plan
                        .row_work = row_work,
                        .run_columns = run_columns,
                        .n_runs = hg_ceil_div(bins->n_columns, run_columns)};
+    all->threads_each = (size_t)plan->threads / hg_max(all->n_shards, 1);
     all->findings = HG_NEW(ctx, arena, hg_bin_split, 2 * all->n_runs);
     all->shards = HG_NEW(ctx, arena, shard, all->n_shards);
     const hg_split *rows = plan->rows;
@@ -248,8 +250,7 @@ bool hg_shards_pass(const hg_ctx *ctx, hg_shards *shards, const hg_pass *pass) {
     passing job = {shards, pass, .apart = work >= SHARED_WORK, .slabs = 1};
     if (!bins->sparse && work + bins->n_cells >= SHARED_WORK) {
         /* Many slabs also keep each one short, so that a cancellation is soon noticed. */
-        size_t spare_threads = (size_t)shards->threads / shards->n_shards;
-        job.slabs = hg_max(spare_threads, hg_ceil_div(bins->n_columns, 64));
+        job.slabs = hg_max(shards->threads_each, hg_ceil_div(bins->n_columns, 64));
     }
     if (!hg_parallel_for_at_most(ctx, job.apart ? shards->threads : 1, shards->n_shards, pass_shard,
                                  &job) ||

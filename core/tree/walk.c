@@ -119,13 +119,13 @@ bool hg_ensemble_sum(const hg_ctx *ctx, const hg_ensemble *ensemble, const hg_ma
         }
     }
     hg_tree_mask mask = skip ? *skip : (hg_tree_mask){0};
-    if (hg_is_sparse(x) && (x->cols > NARROW || x->cols == 0)) {
+    if (x->cols == 0 || (hg_is_sparse(x) && x->cols > NARROW)) {
         for (size_t row = 0; row < x->rows && hg_ok(ctx); row++) {
             sum_sparse_row(ensemble, x, row, &mask, scores + row * width);
         }
         return hg_ok(ctx);
     }
-    size_t block = hg_max(256, BLOCK_VALUES / hg_max(x->cols, 1));
+    size_t block = hg_max(256, BLOCK_VALUES / x->cols);
     for (size_t first = 0; first < x->rows; first += block, mask.first_row += block) {
         HG_SCRATCH(scratch);
         hg_matrix slice = hg_matrix_slice(x, first, hg_min(block, x->rows - first));

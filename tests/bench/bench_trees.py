@@ -5,10 +5,9 @@ import statistics
 import frame
 from daemon import Daemon
 
-FOREST = ("ensemble.RandomForestClassifier", {"n_jobs": -1}, ["sklearn", "onedal"])
 PEERS = {
     "decision_tree": ("tree.DecisionTreeClassifier", {}, ["sklearn"]),
-    "random_forest": FOREST,
+    "random_forest": ("ensemble.RandomForestClassifier", {"n_jobs": -1}, ["sklearn", "onedal"]),
     "adaboost": ("ensemble.AdaBoostClassifier", {}, ["sklearn"]),
     "gradient_boosting": ("ensemble.HistGradientBoostingClassifier", {}, ["sklearn"]),
 }

@@ -65,7 +65,7 @@ typedef struct {
     int32_t n_classes;
     double density;
     double levels; /* of each feature */
-    bool weighted;
+    double spread; /* of the weights, from 1 */
 } recipe;
 
 /* The class follows a noisy sum of the first features. */
@@ -83,7 +83,7 @@ static hg_problem make_problem(recipe kind) {
         }
         size_t label = row < (size_t)kind.n_classes ? row : (size_t)(sum / 2 * kind.n_classes);
         y[row] = (int32_t)label % kind.n_classes;
-        weights[row] = kind.weighted ? 0.1 + hg_random_unit(&random) : 1;
+        weights[row] = 1 + kind.spread * hg_random_unit(&random);
     }
     return (hg_problem){.x = {.rows = kind.rows, .cols = kind.cols, .values = values},
                         .y = y,
@@ -127,8 +127,8 @@ static void assert_same(const hg_tensors *a, const hg_tensors *b) {
 
 /* Each is large enough for some of the ways in which threads share a tree. */
 static const recipe SHARED[] = {
-    {11000, 18, 2, 1, 1e6, true}, {4200, 130, 3, 0.5, 40, false},   {9000, 60, 2, 0.05, 9, true},
-    {90, 2500, 4, 1, 1e6, false}, {900, 3000, 3, 0.01, 1e6, false},
+    {11000, 18, 2, 1, 1e6, 9}, {4200, 130, 3, 0.5, 40, 0},   {9000, 60, 2, 0.05, 9, 9},
+    {90, 2500, 4, 1, 1e6, 0},  {900, 3000, 3, 0.01, 1e6, 0},
 };
 
 START_TEST(neither_threads_nor_storage_change_a_bit) {
@@ -159,7 +159,7 @@ END_TEST
 
 /* A limit anywhere below what a fit needs gives an error, and leaks nothing. */
 START_TEST(running_out_of_memory_is_an_error) {
-    hg_problem problem = make_problem((recipe){200, 40, 3, _i % 2 ? 1 : 0.05, 1e6, true});
+    hg_problem problem = make_problem((recipe){200, 40, 3, _i % 2 ? 1 : 0.05, 1e6, 9});
     hg_params params = few_trees(ALGORITHMS[_i / 2]);
     hg_shape shape = {200, 40, _i % 2 ? 8000 : 400, 3, 1};
     size_t used = atomic_load(&ctx->budget->used);
@@ -183,7 +183,7 @@ START_TEST(running_out_of_memory_is_an_error) {
 END_TEST
 
 START_TEST(pure_leaves_take_no_room_for_the_other_classes) {
-    hg_problem problem = make_problem((recipe){3000, 5, 1000, 1, 1e6, false});
+    hg_problem problem = make_problem((recipe){3000, 5, 1000, 1, 1e6, 0});
     hg_params params = few_trees("decision_tree");
     HG_SCRATCH_TENSORS(tensors);
     fit(&problem, &params, &tensors);
@@ -261,7 +261,7 @@ static void use_model(const hg_algorithm *algorithm, const hg_tensors *tensors,
 }
 
 START_TEST(a_damaged_model_is_refused_or_harmless) {
-    hg_problem problem = make_problem((recipe){100, 4, 3, 1, 1e6, true});
+    hg_problem problem = make_problem((recipe){100, 4, 3, 1, 1e6, 9});
     hg_params params = few_trees(ALGORITHMS[_i]);
     set(&params, "max_depth", (hg_value)HG_VALUE_INTEGER(2));
     HG_SCRATCH_TENSORS(tensors);
