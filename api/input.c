@@ -140,7 +140,7 @@ bool hg_input_truth(hg_input *input, const hg_schema *schema, const hg_classes *
 
 static bool find_kept_columns(hg_input *input) {
     hg_call *call = input->call;
-    if (input->keep.count == 0 || input->view.cells.cols == 0) {
+    if (input->keep.count == 0 || input->view.cells.rows + input->view.cells.cols == 0) {
         return true;
     }
     HG_SCRATCH_FINDER(finder, &call->ctx, &input->view);

@@ -18,7 +18,7 @@ typedef struct {
     /* The first of the records since the last row that do not fit the table. */
     size_t note_line;
     size_t note_count;
-size_t notes;
+    size_t notes;
 } reader;
 
 static bool add_row(reader *in, size_t leading_gaps) {
@@ -97,7 +97,8 @@ static bool take_record(reader *in) {
             in->note_count = used > in->width ? used : cursor->count;
             return is_note || refuse_width(in, in->note_line, in->note_count);
         }
-        bool more_notes = ++in->notes < HG_MOST_FOOTER_ROWS && used > 0 && (!fits || used == 1) && could_be_note(in, used);
+        bool more_notes = ++in->notes < HG_MOST_FOOTER_ROWS && used > 0 && (!fits || used == 1) &&
+                          could_be_note(in, used);
         return more_notes || refuse_width(in, in->note_line, in->note_count);
     }
     if (in->empty_line && in->empty_line != SIZE_MAX) {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3};
+enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3 };
 
 static bool is_gap(hg_meaning meaning) {
     return meaning == HG_IS_EMPTY || meaning == HG_IS_MISSING;
@@ -30,7 +30,7 @@ static hg_meaning usual_meaning(const hg_table *table, size_t first, size_t colu
 static bool recurs(const hg_table *table, size_t row, size_t column) {
     hg_cell cell = hg_table_cell(table, row, column);
     size_t end = hg_min(table->cells.rows, row + SEARCHED);
-for (size_t other = row - hg_min(row, SEARCHED); other < end; other++) {
+    for (size_t other = row - hg_min(row, SEARCHED); other < end; other++) {
         hg_cell rival = hg_table_cell(table, other, column);
         if (other != row && rival.style == cell.style && rival.value == cell.value) {
             return true;
@@ -198,7 +198,8 @@ static bool is_footer(const hg_table *table, size_t row) {
     comparison last = compare_row(table, row, 1);
     if (hg_csv_is_total(hg_span_of(table->strings[(size_t)opening.value]))) {
         /* Under a column of text, "average" may be just one more category. */
-return last.repeats == 0 && (last.misfits > 0 || sums_a_column(table, row)); }
+        return last.repeats == 0 && (last.misfits > 0 || sums_a_column(table, row));
+    }
     bool set_apart = table->lines[row] > table->lines[row - 1] + 1;
     return last.values == 0 && last.repeats == 0 && 2 * last.filled <= table->cells.cols &&
            (last.misfits > 0 || set_apart);

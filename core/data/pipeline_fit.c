@@ -65,7 +65,8 @@ static bool save_scaler(const hg_ctx *ctx, const fitting *job, hg_scaler scaler,
     for (size_t i = 0; scales && i < width; i++) {
         scales[i] = 1;
     }
-    for (const hg_statistics *each = job->found; scales && each < job->found + job->n_found; each++) {
+    for (const hg_statistics *each = job->found; scales && each < job->found + job->n_found;
+         each++) {
         scales[each->feature] = scale_for(scaler, each);
         if (isinf(scales[each->feature]) || isinf(shift_for(scaler, each))) {
             char spare[HG_SPARE_NAME_SIZE];
@@ -122,8 +123,8 @@ static void warn_of_scales(const hg_ctx *ctx, const fitting *job) {
                 "Nothing is scaled, yet %s has a standard deviation of %.3g and %s of %.3g, so "
                 "the first will drown out the second. Try scaler=%s.",
                 HG_QUOTE(hg_schema_feature(schema, most->feature, spares[0]).name), most->deviation,
-                HG_QUOTE(hg_schema_feature(schema, least->feature, spares[1]).name), least->deviation,
-                schema->sparse_input ? "maxabs" : "standard");
+                HG_QUOTE(hg_schema_feature(schema, least->feature, spares[1]).name),
+                least->deviation, schema->sparse_input ? "maxabs" : "standard");
     }
 }
 
