@@ -11,9 +11,26 @@ enum {
     HG_WORD_DIGITS = 19,  /* a uint64_t does */
 };
 
-static const uint64_t hg_powers_of_ten[HG_WORD_DIGITS + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+static const uint64_t hg_powers_of_ten[HG_WORD_DIGITS + 1] = {1,
+                                                              10,
+                                                              100,
+                                                              1000,
+                                                              10000,
+                                                              100000,
+                                                              1000000,
+                                                              10000000,
+                                                              100000000,
+                                                              1000000000,
+                                                              10000000000,
+                                                              100000000000,
+                                                              1000000000000,
+                                                              10000000000000,
+                                                              100000000000000,
+                                                              1000000000000000,
+                                                              10000000000000000,
+                                                              100000000000000000,
+                                                              1000000000000000000,
+                                                              10000000000000000000U};
 
 /* Steps over digits and adds them to `*value`, which wraps around if there are too many. */
 static inline const char *hg_scan_digits(const char *at, uint64_t *value) {

@@ -22,7 +22,7 @@ hg_table *hg_table_new(const hg_ctx *ctx, hg_origin origin) {
         return NULL;
     }
     atomic_init(&owner->references, 1);
-    atomic_init(&owner->arena.blocks, atomic_load(&arena.blocks));
+    owner->arena = arena;
     owner->table =
         (hg_table){.owner = owner, .origin = origin, .hint = "", .warnings.arena = &owner->arena};
     return &owner->table;

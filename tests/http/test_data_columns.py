@@ -111,7 +111,8 @@ def test_folds_and_groups_come_as_lists_or_columns(hinged):
     assert scores(table.to_csv(index=False), folds="part") == expected
     assert sorted(scores(table.to_csv(index=False), groups="part", cv=3)) == sorted(expected)
     gap = [None, *folds[1:].tolist()]
-    hinged.post("/v1/cross_validate", npy(X), y=y, groups=gap).problem(400, "invalid_folds", "Row 1")
+    reply = hinged.post("/v1/cross_validate", npy(X), y=y, groups=gap)
+    reply.problem(400, "invalid_folds", "Row 1")
 
 
 def people(count=24):

@@ -68,7 +68,7 @@ FORMS = {
     "spaces around cells": (PLAIN.replace(",", " , "), []),
     "all quoted": (as_csv([HEADER, *ROWS], quoting=1).replace('",', '", '), []),
     "trailing separators": (PLAIN.replace("\n", ",,\n") + ",,,,,\n", []),
-    "trailing separators below the header": (PLAIN.replace("\n", ",\n").replace(",\n", "\n", 1), []),
+    "trailing separators on rows alone": (PLAIN.replace("\n", ",\n").replace(",\n", "\n", 1), []),
     "starts in the second column": ("".join(f",{line}" for line in PLAIN.splitlines(True)), []),
     "sep line": ("sep=;\n" + PLAIN.replace(",", ";"), []),
     "decomposed accents": (unicodedata.normalize("NFD", PLAIN), []),
@@ -124,8 +124,8 @@ def test_every_form_gets_the_same_answers(hinged):
 def test_a_named_charset_is_recoded(hinged, charset):
     body = PLAIN.encode(charset)
     try_fit(hinged, body).problem(400, "invalid_encoding", "UTF-8", "charset")
-    hinged.fit("data", body, target="city", headers={"Content-Type": f"text/csv; charset={charset}"})
-    assert hinged.get("/v1/models/data").ok()["classes"] == ["Oslo", "Zürich"]
+    named = {"Content-Type": f"text/csv; charset={charset}"}
+    assert hinged.fit("data", body, target="city", headers=named)["classes"] == ["Oslo", "Zürich"]
 
 
 def test_bodies_that_are_no_table_are_named(hinged):

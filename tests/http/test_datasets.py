@@ -82,7 +82,8 @@ def test_a_model_reads_a_data_set_its_own_way(hinged):
 
 def test_lists_and_a_target_may_be_stored_or_sent_beside_it(hinged):
     records = [{"k": i % 2, "a": i * i} for i in range(8)]
-    stored = hinged.put("/v1/datasets/rows", {"X": records, "target": "k", "folds": [0, 0, 1, 1] * 2})
+    body = {"X": records, "target": "k", "folds": [0, 0, 1, 1] * 2}
+    stored = hinged.put("/v1/datasets/rows", body)
     assert (stored.ok()["target"], stored.ok()["lists"]) == ("k", ["folds"])
     assert len(hinged.post("/v1/cross_validate", {"dataset": "rows"}).ok()["scores"]) == 2
     body = {"dataset": "rows", "folds": [0, 0, 1, 1, 2, 2, 3, 3]}
