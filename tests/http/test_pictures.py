@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn import calibration, metrics
 
-from daemon import npy
+from daemon import ROOT, npy
 from drawing import AS_SVG, Boundary, Picture, numbers
 from reference import arrays, csv_bytes
 
@@ -341,3 +341,15 @@ def test_a_score_picture_says_what_it_lacks(hinged):
     picture = Picture(hinged.post("/v1/models/bare/score", {"X": X[y == 0], "y": y[y == 0]},
                                   headers=AS_SVG))
     assert "no probabilities" in picture.words and "No row is of the positive" in picture.words
+
+
+def test_the_page_is_whole_and_needs_no_token(start_daemon):
+    daemon = start_daemon(env={"HINGED_TOKEN": "a-token-for-this-test"})
+    for file in (ROOT / "api" / "web").glob("*.*"):
+        if file.suffix != ".mk":
+            reply = daemon.get("/" if file.name == "index.html" else f"/page/{file.name}")
+            assert reply.body == file.read_bytes(), file.name
+            policy = reply.headers["Content-Security-Policy"]
+            assert "default-src 'none'" in policy and "unsafe" not in policy
+    for name in ("index.html", "rules.mk", "..%2Fcall.c"):
+        daemon.get(f"/page/{name}").problem(404, "not_found")

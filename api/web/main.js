@@ -1,0 +1,12 @@
+import { fetchJson } from "./api.js";
+import { listModels } from "./models.js";
+import { Notices } from "./notices.js";
+import { offerAlgorithms } from "./options.js";
+import "./training.js";
+
+try {
+  offerAlgorithms((await fetchJson({ path: "v1/algorithms" })).algorithms);
+  await listModels();
+} catch (problem) {
+  new Notices("training-notices", "training").fail(problem);
+}
