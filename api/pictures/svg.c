@@ -18,8 +18,7 @@ static const char STYLE[] =
     ".line,.rule,.grid{fill:none;stroke-linejoin:round}"
     ".line{stroke:#1f2430}.rule{stroke:#8b93a1}.grid{stroke:#e4e7ec}.halo{stroke:#fff}"
     "@media(prefers-color-scheme:dark){text,.ink{fill:#e8eaf0}.muted{fill:#a3abba}"
-    ".paper{fill:#191d25}.line{stroke:#e8eaf0}.rule{stroke:#6f7888}.grid{stroke:#2e3440}"
-    ".halo{stroke:#191d25}}";
+    ".paper{fill:#191d25}.line{stroke:#e8eaf0}.rule{stroke:#6f7888}.grid{stroke:#2e3440}}";
 
 /* Okabe and Ito's colours for colour-blind readers, and two of Paul Tol's. */
 static const char *const COLOURS[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",

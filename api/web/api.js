@@ -65,7 +65,7 @@ export async function send(call, extra = {}) {
   const otherwise = { code: "http", detail: `The reply was ${response.status}, with no reason.` };
   const problem = new Problem(await response.json().catch(() => otherwise));
   const outdated = token !== sessionStorage.getItem(TOKEN_KEY);
-  if (response.status === 401 && (outdated || await askForToken())) {
+  if (response.status === 401 && (outdated || (await askForToken()))) {
     return send(call, extra);
   }
   throw problem;
@@ -75,7 +75,9 @@ export async function send(call, extra = {}) {
 function parse(text) {
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
   const keepDigits = (_, value, context) =>
-    typeof value === "number" && /^-?\d{16,}$/.test(context?.source ?? "") ? context?.source : value;
+    typeof value === "number" && /^-?\d{16,}$/.test(context?.source ?? "")
+      ? context?.source
+      : value;
   return JSON.parse(text, keepDigits);
 }
 

@@ -24,10 +24,14 @@ export function dataQuery() {
   const features = rows.filter(({ column }) => column.name !== target.value);
   const lists = Object.entries({
     drop: features.filter(({ use }) => !use.checked),
-    categorical: features.filter(({ column, use, kind }) => use.checked && kind.value !== column.kind),
+    categorical: features.filter(
+      ({ column, use, kind }) => use.checked && kind.value !== column.kind,
+    ),
   }).filter(([, chosen]) => chosen.length > 0);
-  const names = lists.map(([option, chosen]) =>
-    [option, JSON.stringify(chosen.map(({ column }) => column.name))]);
+  const names = lists.map(([option, chosen]) => [
+    option,
+    JSON.stringify(chosen.map(({ column }) => column.name)),
+  ]);
   return { dataset, ...(target.value && { target: target.value }), ...Object.fromEntries(names) };
 }
 
@@ -42,8 +46,11 @@ function markTarget() {
 function columnRow(column) {
   const use = make("input", { type: "checkbox", checked: true, ariaLabel: `Use ${column.name}` });
   const kinds = column.kind === "number" ? ["number", "category"] : [column.kind];
-  const kind = make("select", { ariaLabel: `Read ${column.name} as` },
-    ...kinds.map((name) => new Option(name)));
+  const kind = make(
+    "select",
+    { ariaLabel: `Read ${column.name} as` },
+    ...kinds.map((name) => new Option(name)),
+  );
   rows.push({ column, use, kind });
   const cells = [use, shorten(column.name), kind, String(column.missing)];
   return make("tr", {}, ...cells.map((cell) => make("td", {}, cell)));
@@ -55,7 +62,8 @@ function showTable({ n_rows, n_columns, columns, lists, target: named }) {
   const listed = columns.filter((_, at) => at < half || at >= columns.length - half);
   rows = [];
   byId("column-rows").replaceChildren(...listed.map(columnRow));
-  byId("shape").textContent = `${counted(n_rows, "row")}, ${counted(n_columns, "column")}` +
+  byId("shape").textContent =
+    `${counted(n_rows, "row")}, ${counted(n_columns, "column")}` +
     (listed.length < n_columns ? ` (${listed.length} listed)` : "");
   const choices = listed.map(({ name }) => new Option(shorten(name) || "(no name)", name));
   target.replaceChildren(...(lists.includes("y") ? [new Option("its own labels", "")] : choices));
@@ -71,9 +79,16 @@ async function upload(from, read) {
   try {
     const body = await read();
     // With no type, so that the daemon goes by the bytes and not by the system's guess.
-    const table = await fetchJson({ method: "PUT", path: `v1/datasets/${dataset}`, body: body.slice() });
+    const table = await fetchJson({
+      method: "PUT",
+      path: `v1/datasets/${dataset}`,
+      body: body.slice(),
+    });
     source = { ...from, size: body.size };
-    byId("file-name").replaceChildren(make("strong", {}, shorten(from.fileName)), " · choose another");
+    byId("file-name").replaceChildren(
+      make("strong", {}, shorten(from.fileName)),
+      " · choose another",
+    );
     byId("columns", HTMLDetailsElement).open = !from.url;
     showTable(table);
     notices.warn(table.warnings);
@@ -121,8 +136,8 @@ byId("table").onchange = () => {
   document.dispatchEvent(new Event("choices-changed"));
 };
 
-addEventListener("pagehide", (event) => {
-  if (source && !event.persisted) {
+addEventListener("pagehide", () => {
+  if (source) {
     send({ method: "DELETE", path: `v1/datasets/${dataset}` }, { keepalive: true }).catch(() => {});
   }
 });

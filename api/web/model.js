@@ -31,12 +31,20 @@ function pictureCall({ model, version, target }) {
   const saveAs = `${model}-${view}.svg`;
   const query = { version: String(version) };
   if (view === "score") {
-    return { method: "POST", path: modelPath(model, "/score"), accept: "image/svg+xml", saveAs,
-      query: { ...query, dataset: dataQuery().dataset, ...(target && { target }) } };
+    return {
+      method: "POST",
+      path: modelPath(model, "/score"),
+      accept: "image/svg+xml",
+      saveAs,
+      query: { ...query, dataset: dataQuery().dataset, ...(target && { target }) },
+    };
   }
   const chosen = axes.filter(({ value }) => value && view === "boundary");
-  return { path: modelPath(model, `/${view}.svg`), saveAs,
-    query: { ...query, ...Object.fromEntries(chosen.map(({ id, value }) => [id, value])) } };
+  return {
+    path: modelPath(model, `/${view}.svg`),
+    saveAs,
+    query: { ...query, ...Object.fromEntries(chosen.map(({ id, value }) => [id, value])) },
+  };
 }
 
 /** @type {(svg: string, model: Model) => typeof plane} */
@@ -46,7 +54,9 @@ function readPlane(svg, model) {
   if (!tag || model.features.some(({ kind }) => kind !== "number") || model.features_truncated) {
     return null;
   }
-  return Object.fromEntries([...tag.matchAll(/([\w-]+)="([^"]*)"/g)].map((found) => found.slice(1)));
+  return Object.fromEntries(
+    [...tag.matchAll(/([\w-]+)="([^"]*)"/g)].map((found) => found.slice(1)),
+  );
 }
 
 /** @param {Model} model */
@@ -63,11 +73,15 @@ async function draw(model) {
     const old = picture.src;
     picture.src = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
     picture.alt = `The ${view} picture of ${model.model}`;
-    picture.decode().catch(() => {}).then(() => URL.revokeObjectURL(old));
+    picture
+      .decode()
+      .catch(() => {})
+      .then(() => URL.revokeObjectURL(old));
     Object.assign(byId("download"), { href: picture.src, download: call.saveAs });
     plane = readPlane(svg, model);
     picture.classList.toggle("pickable", Boolean(plane));
-    byId("picture-help").textContent = plane ? "Click anywhere in the plot to predict that point."
+    byId("picture-help").textContent = plane
+      ? "Click anywhere in the plot to predict that point."
       : view === "score" && shownSource === source
         ? "It was fitted to these rows, so expect new ones to do worse."
         : "";
@@ -84,7 +98,16 @@ async function draw(model) {
 }
 
 /** @param {Model} model */
-function describe({ algorithm, n_samples, n_features, classes, n_support, fit_seconds, search, test }) {
+function describe({
+  algorithm,
+  n_samples,
+  n_features,
+  classes,
+  n_support,
+  fit_seconds,
+  search,
+  test,
+}) {
   const tested = search && test?.metrics[search.scoring];
   return [
     algorithm,
@@ -94,7 +117,9 @@ function describe({ algorithm, n_samples, n_features, classes, n_support, fit_se
     n_support && counted(n_support, "support vector"),
     `fitted in ${duration(fit_seconds)}`,
     tested !== undefined && `${search?.scoring} ${tested.toFixed(3)} on the rows kept back`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** @param {Model} model */
@@ -105,18 +130,21 @@ const featuresOf = (model) => JSON.stringify(model.features);
  * @param {{isPreview?: boolean, view?: string, fittedTo?: Source}} how
  */
 export async function showModel(model, { isPreview = false, view, fittedTo } = {}) {
-  const alike = shown !== undefined && featuresOf(shown) === featuresOf(model) &&
-    shownSource === fittedTo;
+  const alike =
+    shown !== undefined && featuresOf(shown) === featuresOf(model) && shownSource === fittedTo;
   shown = model;
   shownSource = fittedTo;
-  byId("model-title").textContent =
-    isPreview ? "Preview: press Fit to keep it" : `${model.model}, version ${model.version}`;
+  byId("model-title").textContent = isPreview
+    ? "Preview: press Fit to keep it"
+    : `${model.model}, version ${model.version}`;
   byId("facts").textContent = describe(model);
   warnings.warn(model.warnings);
   for (const axis of alike ? [] : axes) {
     const names = model.features.slice(0, MOST_AXIS_CHOICES).map(({ name }) => name);
-    axis.replaceChildren(new Option("whichever separates best", ""),
-      ...names.map((name) => new Option(shorten(name), name)));
+    axis.replaceChildren(
+      new Option("whichever separates best", ""),
+      ...names.map((name) => new Option(shorten(name), name)),
+    );
     byId("pin").hidden = true;
   }
   const wanted = view ?? currentView();
@@ -172,8 +200,8 @@ function pick({ offsetX, offsetY }) {
     }
   }
   const pin = byId("pin");
-  pin.style.left = `${100 * offsetX / picture.clientWidth}%`;
-  pin.style.top = `${100 * offsetY / picture.clientHeight}%`;
+  pin.style.left = `${(100 * offsetX) / picture.clientWidth}%`;
+  pin.style.top = `${(100 * offsetY) / picture.clientHeight}%`;
   pin.hidden = false;
   predictAt(values).then((said) => (byId("picture-help").textContent = said));
 }

@@ -28,14 +28,17 @@ async function act(call, then) {
 }
 
 /** @type {(model: Model, rest?: string) => Call} */
-const versionCall = ({ model, version }, rest) =>
-  ({ path: modelPath(model, rest), query: { version: String(version) } });
+const versionCall = ({ model, version }, rest) => ({
+  path: modelPath(model, rest),
+  query: { version: String(version) },
+});
 
 /** @param {Model} model */
-const open = (model) => act(versionCall(model), async (response) => {
-  await showModel(await response.json());
-  byId("model").scrollIntoView({ block: "nearest" });
-});
+const open = (model) =>
+  act(versionCall(model), async (response) => {
+    await showModel(await response.json());
+    byId("model").scrollIntoView({ block: "nearest" });
+  });
 
 /** @param {Model} model */
 const serve = (model) => act({ ...versionCall(model, "/rollback"), method: "POST" }, listModels);
@@ -55,14 +58,22 @@ function remove(name) {
 /** @param {Model} model */
 function summary({ version, algorithm, n_samples, created }) {
   const when = new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  return make("span", { className: "muted" },
-    `version ${version} · ${algorithm} · ${counted(n_samples, "row")} · ${when}`);
+  return make(
+    "span",
+    { className: "muted" },
+    `version ${version} · ${algorithm} · ${counted(n_samples, "row")} · ${when}`,
+  );
 }
 
 /** @param {Model} model */
-const versionItem = (model) => make("li", { className: "row" }, summary(model),
-  model.serving ? make("strong", {}, "serving") : chip("Serve", () => serve(model)),
-  chip("Show", () => open(model)));
+const versionItem = (model) =>
+  make(
+    "li",
+    { className: "row" },
+    summary(model),
+    model.serving ? make("strong", {}, "serving") : chip("Serve", () => serve(model)),
+    chip("Show", () => open(model)),
+  );
 
 /** @type {(model: Model, versions?: Model[]) => HTMLElement} */
 function modelItem(model, versions) {
@@ -73,22 +84,36 @@ function modelItem(model, versions) {
     listModels();
   });
   Object.assign(toggle, { id: `versions-of-${name}`, ariaExpanded: String(Boolean(versions)) });
-  return make("li", {},
-    make("div", { className: "row" },
+  return make(
+    "li",
+    {},
+    make(
+      "div",
+      { className: "row" },
       make("button", { type: "button", className: "name", onclick: () => open(model) }, name),
-      summary(model), toggle, chip("Delete", () => remove(name))),
-    ...(versions ? [make("ul", {}, ...versions.map(versionItem).reverse())] : []));
+      summary(model),
+      toggle,
+      chip("Delete", () => remove(name)),
+    ),
+    ...(versions ? [make("ul", {}, ...versions.map(versionItem).reverse())] : []),
+  );
 }
 
 export async function listModels() {
   try {
     models = (await fetchJson({ path: "v1/models" })).models;
-    const history = isTaken(unfolded) && await fetchJson({ path: modelPath(unfolded, "/versions") });
-    const items = models.filter(({ model }) => model !== `preview-${passingId}`).map((model) =>
-      modelItem(model, model.model === history.model ? history.versions : undefined));
+    const history =
+      isTaken(unfolded) && (await fetchJson({ path: modelPath(unfolded, "/versions") }));
+    const items = models
+      .filter(({ model }) => model !== `preview-${passingId}`)
+      .map((model) =>
+        modelItem(model, model.model === history.model ? history.versions : undefined),
+      );
     const list = byId("model-list");
     const focused = list.contains(document.activeElement) && document.activeElement;
-    list.replaceChildren(...(items.length ? items : [make("li", { className: "muted" }, "None yet.")]));
+    list.replaceChildren(
+      ...(items.length ? items : [make("li", { className: "muted" }, "None yet.")]),
+    );
     if (focused) {
       document.getElementById(focused.id || `versions-of-${unfolded}`)?.focus();
     }

@@ -43,7 +43,8 @@ export class Notices {
     this.clear();
     const id = `${this.#box.id}-problem`;
     const notice = make("p", { className: "problem", role: "alert", id }, problem.message);
-    const field = this.#field("option", OPTION_AT_FAULT[problem.code] ?? problem.option) ??
+    const field =
+      this.#field("option", OPTION_AT_FAULT[problem.code] ?? problem.option) ??
       this.#field("column", problem.column);
     (field ?? this.#box).append(notice);
     field?.closest("details")?.setAttribute("open", "");

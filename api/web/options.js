@@ -57,8 +57,12 @@ function makeInput({ name, types, choices = [], default: fallback }) {
   }
   const values = [...choices, ...(types.includes("boolean") ? ["true", "false"] : [])];
   const others = values.filter((value) => value !== spell(fallback));
-  return make("select", shared, new Option(spell(fallback ?? "none"), ""),
-    ...others.map((value) => new Option(value)));
+  return make(
+    "select",
+    shared,
+    new Option(spell(fallback ?? "none"), ""),
+    ...others.map((value) => new Option(value)),
+  );
 }
 
 /** @type {(option: Setting, isMain: boolean) => HTMLElement} */
@@ -69,23 +73,27 @@ function makeField(option, isMain) {
   fields.set(option.name, { input, slider });
   const words = input instanceof HTMLInputElement && option.choices;
   const help = option.description + (words ? ` Words: ${words.join(", ")}.` : "");
-  const field = make("div", { className: "field", title: isMain ? help : "" },
+  const field = make(
+    "div",
+    { className: "field", title: isMain ? help : "" },
     make("label", { htmlFor: input.id }, option.name),
     slider ? make("div", { className: "slider" }, slider, input) : input,
-    make("p", { className: "help", id: `${input.id}-help`, hidden: isMain }, help));
+    make("p", { className: "help", id: `${input.id}-help`, hidden: isMain }, help),
+  );
   input.setAttribute("aria-describedby", `${input.id}-help`);
   field.dataset.option = option.name;
   return field;
 }
 
-function showOptions() {
+export function resetOptions() {
   const { description, options } = algorithms[chooser.selectedIndex];
   // Beside a feature map, the kernel's options count only once that is chosen.
   const mapped = options.some(({ name }) => name === "feature_map");
   /** @param {Setting} option */
   const isMain = ({ name }) =>
     ["kernel", "gamma"].includes(name) ? !mapped : name in SLIDERS || name === "feature_map";
-  const main = options.filter(isMain)
+  const main = options
+    .filter(isMain)
     .sort((a, b) => Number(a.name in SLIDERS) - Number(b.name in SLIDERS));
   const more = options.filter((option) => !isMain(option));
   fields.clear();
@@ -98,13 +106,14 @@ function showOptions() {
 export function offerAlgorithms(list) {
   algorithms = list;
   chooser.replaceChildren(...list.map(({ name }) => new Option(name)));
-  showOptions();
+  resetOptions();
 }
 
 /** The options that were set, as typed. @returns {Query} */
 export function optionsQuery({ withSliders = true } = {}) {
-  const given = [...fields].filter(([, { input, slider }]) =>
-    input.value.trim() && (withSliders || !slider));
+  const given = [...fields].filter(
+    ([, { input, slider }]) => input.value.trim() && (withSliders || !slider),
+  );
   const entries = given.map(([name, { input }]) => [name, input.value.trim()]);
   return { algorithm: chooser.value, ...Object.fromEntries(entries) };
 }
@@ -112,7 +121,7 @@ export function optionsQuery({ withSliders = true } = {}) {
 /** @param {string} name */
 export function chooseAlgorithm(name) {
   chooser.value = name;
-  showOptions();
+  resetOptions();
 }
 
 /** @param {Record<string, unknown>} values */
@@ -136,6 +145,6 @@ export function followDefaults(model) {
 }
 
 chooser.onchange = () => {
-  showOptions();
+  resetOptions();
   changed();
 };

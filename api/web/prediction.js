@@ -17,10 +17,17 @@ let requests = 0;
 /** @param {number} at */
 function addField(at) {
   const { name, kind } = model.features[at];
-  const input = make("input", { id: `feature-${at}`, autocomplete: "off",
-    placeholder: kind === "number" ? "median" : "a category" });
-  const field = make("div", { className: "field" },
-    make("label", { htmlFor: input.id, title: name }, shorten(name)), input);
+  const input = make("input", {
+    id: `feature-${at}`,
+    autocomplete: "off",
+    placeholder: kind === "number" ? "median" : "a category",
+  });
+  const field = make(
+    "div",
+    { className: "field" },
+    make("label", { htmlFor: input.id, title: name }, shorten(name)),
+    input,
+  );
   field.dataset.column = name;
   byId("features").append(field);
   inputs.set(at, input);
@@ -32,14 +39,17 @@ function predictionCall() {
   const values = model.features.map(({ kind }, at) => {
     const text = inputs.get(at)?.value.trim() || null;
     return text && kind === "number" && String(Number(text)) === text && isFinite(Number(text))
-      ? Number(text) : text;
+      ? Number(text)
+      : text;
   });
   const named = Object.fromEntries(model.features.map(({ name }, at) => [name, values[at]]));
   return {
     method: "POST",
     path: modelPath(model.model, "/predict"),
-    query: { version: String(model.version),
-      ...(model.options.probability !== false && { include: "probabilities" }) },
+    query: {
+      version: String(model.version),
+      ...(model.options.probability !== false && { include: "probabilities" }),
+    },
     json: { X: [values.length <= MOST_FIELDS ? named : values] },
   };
 }
@@ -49,13 +59,19 @@ const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
 
 /** Gives the answer in a sentence. @param {Prediction} answer */
 function showAnswer({ predictions: [label], classes = [], probabilities: [chances] = [[]] }) {
-  const likeliest = chances.map((chance, at) => ({ chance, name: classes[at] }))
-    .sort((a, b) => b.chance - a.chance).slice(0, MOST_CHANCES);
-  const rows = likeliest.flatMap(({ chance, name }) =>
-    [make("span", {}, shorten(name)), bar(0, chance), make("span", {}, percent(chance))]);
+  const likeliest = chances
+    .map((chance, at) => ({ chance, name: classes[at] }))
+    .sort((a, b) => b.chance - a.chance)
+    .slice(0, MOST_CHANCES);
+  const rows = likeliest.flatMap(({ chance, name }) => [
+    make("span", {}, shorten(name)),
+    bar(0, chance),
+    make("span", {}, percent(chance)),
+  ]);
   byId("answer").replaceChildren(
     make("p", {}, `${shorten(model.target ?? "class")}: `, make("strong", {}, shorten(label))),
-    make("div", { className: "chances" }, ...rows));
+    make("div", { className: "chances" }, ...rows),
+  );
   const chance = chances[classes.indexOf(label)];
   return `Predicted there: ${shorten(label)}${chance === undefined ? "" : `, at ${percent(chance)}`}.`;
 }
@@ -102,7 +118,8 @@ export async function offerPrediction(next, alike) {
   byId("features").replaceChildren();
   byId("answer").replaceChildren();
   model.features.slice(0, MOST_FIELDS).forEach((_, at) => addField(at));
-  byId("prediction-help").textContent = "An empty field counts as a missing value." +
+  byId("prediction-help").textContent =
+    "An empty field counts as a missing value." +
     (model.n_features > MOST_FIELDS ? ` So do the features after the first ${MOST_FIELDS}.` : "");
 }
 

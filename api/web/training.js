@@ -7,7 +7,13 @@ import { byId, duration } from "./dom.js";
 import { showModel } from "./model.js";
 import { isTaken, listModels } from "./models.js";
 import { Notices } from "./notices.js";
-import { chooseAlgorithm, followDefaults, optionsQuery, setOptions } from "./options.js";
+import {
+  chooseAlgorithm,
+  followDefaults,
+  optionsQuery,
+  resetOptions,
+  setOptions,
+} from "./options.js";
 
 const LARGEST_FILE_TO_PREVIEW = 300_000;
 const SLOWEST_FIT_TO_PREVIEW = 2;
@@ -24,11 +30,13 @@ let running = null;
 let next = null;
 let previews = false;
 let previewStored = false;
+let hadData = false;
 
 /** @param {Progress} line */
 function showProgress({ progress, stage, remaining_seconds: left }) {
   byId("progress", HTMLProgressElement).value = progress;
-  byId("stage").textContent = `${stage}, ${Math.floor(100 * progress)}%` +
+  byId("stage").textContent =
+    `${stage}, ${Math.floor(100 * progress)}%` +
     (left && left >= 1 ? `, about ${duration(left)} left` : "");
 }
 
@@ -69,14 +77,18 @@ async function run(call, isPreview, use) {
 }
 
 /** @type {(route: string, query: Query, name?: string) => Call} */
-const trainingCall = (route, query, name = nameInput.value.trim() || "model") =>
-  ({ method: "POST", path: modelPath(name, route), query: { ...dataQuery(), ...query } });
+const trainingCall = (route, query, name = nameInput.value.trim() || "model") => ({
+  method: "POST",
+  path: modelPath(name, route),
+  query: { ...dataQuery(), ...query },
+});
 
 /** @returns {Query} */
 function searchQuery() {
   const entries = [...new FormData(byId("training", HTMLFormElement))];
-  return Object.fromEntries(entries.map(([name, value]) => [name, String(value).trim()])
-    .filter(([, value]) => value));
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, String(value).trim()]).filter(([, value]) => value),
+  );
 }
 
 /** @type {(model: Model, call: Call, view?: string) => Promise<void>} */
@@ -99,7 +111,9 @@ function preview() {
     next ??= running.isPreview ? preview : null;
   } else if (previews) {
     const saving = trainingCall("/fit", optionsQuery());
-    run(trainingCall("/fit", optionsQuery(), previewName), true, (model) => showFitted(model, saving));
+    run(trainingCall("/fit", optionsQuery(), previewName), true, (model) =>
+      showFitted(model, saving),
+    );
   }
 }
 
@@ -132,7 +146,8 @@ function compare() {
     notices.warn(comparison.warnings);
     showComparison(comparison, (algorithm) => {
       chooseAlgorithm(algorithm);
-      (previews ? preview : () => request(fit))();
+      preview();
+      byId(previews ? "model" : "training").scrollIntoView({ block: "nearest" });
     });
   });
 }
@@ -153,13 +168,18 @@ function request(action) {
 
 function describeName() {
   byId("name-help").textContent = isTaken(nameInput.value.trim())
-    ? "Fit and Tune add a version to this model, and serve it." : "";
+    ? "A new version of this model will be served."
+    : "";
 }
 
 /** After the file, but never the name of a model that something may be calling. */
 function suggestName() {
-  const stem = source?.fileName.replace(/\.\w+$/, "").replace(/[^A-Za-z0-9]+/g, "-")
-    .replace(/^-|-$/g, "").slice(0, 60) || "model";
+  const stem =
+    source?.fileName
+      .replace(/\.\w+$/, "")
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 60) || "model";
   nameInput.value = stem;
   for (let copy = 2; isTaken(nameInput.value); copy++) {
     nameInput.value = `${stem}-${copy}`;
@@ -168,6 +188,11 @@ function suggestName() {
 }
 
 document.addEventListener("data-loaded", () => {
+  // Options that suited the last table would only mislead on this one.
+  if (hadData) {
+    resetOptions();
+  }
+  hadData = true;
   suggestName();
   notices.clear();
   byId("comparison").hidden = true;
@@ -175,7 +200,7 @@ document.addEventListener("data-loaded", () => {
   preview();
 });
 document.addEventListener("choices-changed", preview);
-addEventListener("pagehide", (event) => event.persisted || dropPreview());
+addEventListener("pagehide", dropPreview);
 
 nameInput.oninput = describeName;
 byId("training").onsubmit = (event) => {

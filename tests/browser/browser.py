@@ -42,7 +42,7 @@ class Page:
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def until(self, condition):
-        wait = WebDriverWait(self.driver, 30, 0.03, [StaleElementReferenceException])
+        wait = WebDriverWait(self.driver, 20, 0.03, [StaleElementReferenceException])
         try:
             return wait.until(lambda _: condition())
         except TimeoutException:

@@ -33,5 +33,5 @@ def open_page(chromium):
     chromium.get("about:blank")
     for page in pages:
         page.daemon.stop()
-    pages[-1].errors()
+    chromium.get_log("browser")  # what leaving the page caused is not the next test's
     assert errors == []

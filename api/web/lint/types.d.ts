@@ -15,15 +15,43 @@ interface Call {
 }
 
 /** A user's file or, with `url`, a sample. */
-interface Source { fileName: string; size: number; url?: string }
+interface Source {
+  fileName: string;
+  size: number;
+  url?: string;
+}
 
-interface Warning { code: string; detail: string }
-interface ProblemJson extends Warning { option?: string; column?: string }
-interface Progress { progress: number; stage: string; remaining_seconds?: number }
-interface Score { metrics: Record<string, number | undefined> }
-interface Column { name: string; kind: string; missing: number }
-interface Learner { name: string; description: string; options: Setting[] }
-interface Prediction { predictions: Label[]; classes?: Label[]; probabilities?: number[][] }
+interface Warning {
+  code: string;
+  detail: string;
+}
+interface ProblemJson extends Warning {
+  option?: string;
+  column?: string;
+}
+interface Progress {
+  progress: number;
+  stage: string;
+  remaining_seconds?: number;
+}
+interface Score {
+  metrics: Record<string, number | undefined>;
+}
+interface Column {
+  name: string;
+  kind: string;
+  missing: number;
+}
+interface Learner {
+  name: string;
+  description: string;
+  options: Setting[];
+}
+interface Prediction {
+  predictions: Label[];
+  classes?: Label[];
+  probabilities?: number[][];
+}
 
 interface Setting {
   name: string;
