@@ -63,8 +63,8 @@ static void report_progress(const hg_ctx *ctx, hg_descent *descent, double gap) 
     descent->first_gap = descent->first_gap > 0 ? descent->first_gap : gap;
     double closed = log(descent->first_gap / gap) / log(descent->first_gap / goal_of(descent));
     double steps = (double)descent->steps;
-    double stepped = steps / (steps + (double)descent->smo->count / 8);
-    double progress = fmax(0.2 * fmin(fmax(closed, 0), 1) + 0.8 * stepped * stepped,
+    double stepped = steps / (steps + (double)descent->smo->count / 6);
+    double progress = fmax(0.2 * fmin(fmax(closed, 0), 1) + 0.8 * stepped,
                            steps / (double)descent->limits.max_steps);
     if (progress > descent->progress + 0.005) {
         hg_advance(ctx, progress - descent->progress);

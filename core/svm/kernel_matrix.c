@@ -8,7 +8,7 @@ enum {
     SHARED_CYCLES = 1 << 17, /* work that is worth waking other threads for */
     COLLAPSED_ROWS = 4,      /* a collapsed row costs about as much as this many others */
     NOMINAL_CACHE = 64 << 20,
-    CACHED_SPAN = 1024, /* columns in a task that only reads the cache */
+    CACHED_SPAN = HG_MAX_STRIP, /* columns in a task that only reads the cache */
 };
 
 static const hg_points *points_of(const hg_kernel_matrix *matrix) {
@@ -135,8 +135,9 @@ static bool fill(const hg_ctx *ctx, const hg_kernel_matrix *matrix, row_job *job
 }
 
 /* Rows without a place are computed here, in the same groups, so the sums come out the same. */
-static void subtract_columns(const hg_ctx *ctx, const row_job *job, const hg_strip *strip,
-                             void *const *spare) {
+static void subtract_columns(const hg_ctx *ctx, const row_job *job, const hg_strip *strip) {
+    hg_strip_buffer spare;
+    hg_strip_buffer_init(&spare, strip);
     const hg_points *points = job->panels->points;
     size_t offset = strip->first * hg_value_size(points->precision);
     for (size_t first = 0; first < job->count && hg_ok(ctx); first += HG_ROW_GROUP) {
@@ -150,12 +151,12 @@ static void subtract_columns(const hg_ctx *ctx, const row_job *job, const hg_str
             if (job->places && job->places[first + i]) {
                 values[i] = job->places[first + i] + offset;
             } else {
-                values[i] = spare[n_missing];
+                values[i] = spare.rows[n_missing];
                 missing[n_missing++] = job->rows[first + i];
             }
         }
         if (n_missing) {
-            compute(job->space, strip, missing, n_missing, spare);
+            compute(job->space, strip, missing, n_missing, spare.rows);
         }
         points->simd->in[points->precision].combine(tile, weights, job->sums + strip->first);
     }
@@ -165,19 +166,16 @@ static void subtract_strip(const hg_ctx *ctx, void *arg, size_t index, int worke
     (void)worker;
     const row_job *job = arg;
     hg_strip strip = hg_panels_strip(job->panels, index);
-    hg_strip_buffer buffer;
-    hg_strip_buffer_init(&buffer, &strip);
-    subtract_columns(ctx, job, &strip, buffer.rows);
+    subtract_columns(ctx, job, &strip);
 }
 
-/* Cached rows are read faster in long runs than in strips. */
+/* When every row is cached, they are read faster in long runs than in strips. */
 static void subtract_span(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     (void)worker;
     const row_job *job = arg;
     size_t count = hg_min(CACHED_SPAN, job->panels->count - index * CACHED_SPAN);
-    hg_strip span = {job->panels, index * CACHED_SPAN, count, hg_padded(count)};
-    void *none[HG_ROW_GROUP] = {0};
-    subtract_columns(ctx, job, &span, none);
+    subtract_columns(ctx, job,
+                     &(hg_strip){job->panels, index * CACHED_SPAN, count, hg_padded(count)});
 }
 
 /* Here `weights` is one dense point. */
