@@ -150,11 +150,14 @@ static void build_block(const hg_ctx *ctx, void *arg, size_t output, int worker)
                  .kept = HG_NEW(ctx, arena, uint32_t, size),
                  .factor = HG_NEW_RAW(ctx, arena, double, size *size),
                  .work = HG_NEW(ctx, arena, double, size)};
-    for (size_t j = 0; own.chosen && j < self->width; j++) {
+    if (!own.chosen || !hg_ok(ctx)) {
+        return;
+    }
+    for (size_t j = 0; j < self->width; j++) {
         own.chosen[own.size] = (uint32_t)j;
         own.size += is_free(self, output, j);
     }
-    if (!hg_ok(ctx) || !hg_pass_block(ctx, self->risk, output, own.chosen, size, own.matrix) ||
+    if (!hg_pass_block(ctx, self->risk, output, own.chosen, size, own.matrix) ||
         !hg_linear_finite(ctx, own.matrix, size * size)) {
         return;
     }

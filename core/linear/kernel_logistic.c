@@ -94,7 +94,7 @@ static hg_cost estimate(const hg_params *params, hg_shape shape) {
     double value_seconds = 0.8e-9 + 0.05e-9 * stored / fmax(rows, 1);
     double values = rows * rows / 2;
     double kept = fmin(values, hg_param_number(params, "cache_size") * MEBIBYTE / sizeof(double));
-    double products = (outputs > 1 ? 40 : 15) * fmax(1, sqrt(sqrt(hg_param_number(params, "C"))));
+    double products = (outputs > 1 ? 55 : 25) * fmax(1, sqrt(sqrt(hg_param_number(params, "C"))));
     double landmarks = (double)request.landmarks;
     cost.bytes += 16 * stored + outputs * (280 * rows + 16 * landmarks * landmarks);
     cost.seconds += kept * value_seconds + products * ((values - kept) * value_seconds +

@@ -264,6 +264,22 @@ def test_stopping_early_gives_a_model_and_says_so(hinged, algorithm):
     assert np.mean((scores(hinged, X) > 0) == y) > 0.9
 
 
+@pytest.mark.parametrize("options", [
+    {"algorithm": "linear_svc"}, {"algorithm": "linear_svc", "loss": "hinge"},
+    {"algorithm": "linear_svc", "penalty": "l1"}, {"algorithm": "logistic_regression"},
+    {"algorithm": "logistic_regression", "l1_ratio": 1, "fit_intercept": False},
+    {"algorithm": "kernel_logistic_regression"},
+], ids=str)
+def test_extremes(hinged, options):
+    y = np.arange(300) % 3
+    X = np.eye(3)[y] + np.random.default_rng(0).normal(0, 0.1, (300, 3))
+    for cost in (1e-300, 1e10, 1e300):
+        hinged.fit("m", npy(np.c_[X, y]), C=cost, **options)
+        assert cost < 1 or hinged.predict("m", X) == list(y)
+    fit(hinged, 0 * X, y, **options)
+    np.testing.assert_allclose(hinged.probabilities("m", X[:1] * 0), 1 / 3, atol=0.01)
+
+
 def test_options_that_cannot_work_are_refused(hinged):
     def refusal(X, **options):
         return hinged.post("/v1/models/m/fit", {"X": X, "y": [0, 1], **options},
