@@ -129,8 +129,9 @@ static size_t drop_outliers(const double **rows, size_t count, size_t cols, cons
     }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        rows[kept] = rows[i];
-        kept += !(squares[i] > OUTLYING * total / (double)count);
+        if (!(squares[i] > OUTLYING * total / (double)count)) {
+            rows[kept++] = rows[i];
+        }
     }
     return kept;
 }
