@@ -94,6 +94,7 @@ lint-packages: | build/.test-packages
 
 lint: $(TIDY) lint-packages
 	clang-format --dry-run --Werror $(FILES)
+	.ci/layers
 	$(PYTHON) -m flake8 tests
 	shellcheck $$(grep -rlE '^#!.*\b(ba)?sh$$' .ci docker tests --exclude-dir=node_modules)
 

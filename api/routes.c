@@ -152,7 +152,7 @@ bool hg_call_route(hg_call *call) {
     hg_buffer allowed = {0};
     for (const hg_route *route = routes; route < routes + HG_COUNT(routes); route++) {
         captures found;
-        if (!route->handler || !matches(route->pattern, call->request.path, &found)) {
+        if (!matches(route->pattern, call->request.path, &found)) {
             continue;
         }
         if (strcmp(route->method, method) == 0) {

@@ -2,17 +2,16 @@
 
 #include <string.h>
 
-/* Weak, so that an entry counts from the moment its file is in the build. */
-extern const hg_algorithm hg_svc __attribute__((weak));
-extern const hg_algorithm hg_linear_svc __attribute__((weak));
-extern const hg_algorithm hg_sgd __attribute__((weak));
-extern const hg_algorithm hg_logistic_regression __attribute__((weak));
-extern const hg_algorithm hg_kernel_logistic_regression __attribute__((weak));
-extern const hg_algorithm hg_knn __attribute__((weak));
-extern const hg_algorithm hg_decision_tree __attribute__((weak));
-extern const hg_algorithm hg_random_forest __attribute__((weak));
-extern const hg_algorithm hg_adaboost __attribute__((weak));
-extern const hg_algorithm hg_gradient_boosting __attribute__((weak));
+extern const hg_algorithm hg_svc;
+extern const hg_algorithm hg_linear_svc;
+extern const hg_algorithm hg_sgd;
+extern const hg_algorithm hg_logistic_regression;
+extern const hg_algorithm hg_kernel_logistic_regression;
+extern const hg_algorithm hg_knn;
+extern const hg_algorithm hg_decision_tree;
+extern const hg_algorithm hg_random_forest;
+extern const hg_algorithm hg_adaboost;
+extern const hg_algorithm hg_gradient_boosting;
 
 static const hg_algorithm *const algorithms[] = {
     &hg_svc,
@@ -28,18 +27,13 @@ static const hg_algorithm *const algorithms[] = {
 };
 
 const hg_algorithm *hg_algorithm_at(size_t index) {
-    for (size_t i = 0; i < HG_COUNT(algorithms); i++) {
-        if (algorithms[i] && index-- == 0) {
-            return algorithms[i];
-        }
-    }
-    return NULL;
+    return index < HG_COUNT(algorithms) ? algorithms[index] : NULL;
 }
 
 const hg_algorithm *hg_algorithm_named(const char *name) {
-    for (size_t i = 0; hg_algorithm_at(i); i++) {
-        if (strcmp(hg_algorithm_at(i)->name, name) == 0) {
-            return hg_algorithm_at(i);
+    for (size_t i = 0; i < HG_COUNT(algorithms); i++) {
+        if (strcmp(algorithms[i]->name, name) == 0) {
+            return algorithms[i];
         }
     }
     return NULL;
