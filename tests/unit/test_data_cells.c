@@ -199,7 +199,7 @@ END_TEST
 START_TEST(a_quotation_is_cut_between_characters) {
     char text[201] = {0};
     for (size_t i = 0; i < 100; i++) {
-        memcpy(text + 2 * i, "é", 2);
+        memcpy(text + 2 * i, "é", sizeof "é");
     }
     hg_quoted quoted = hg_quote_span(hg_span_of(text));
     ck_assert_uint_eq(hg_utf8_prefix(hg_span_of(quoted.text)), strlen(quoted.text));
