@@ -144,12 +144,12 @@ static void forge(const hg_model *model, const edit *edits, size_t n_edits, hg_b
     }
 }
 
-static void ask_everything(rig *run, const char *table) {
+static void ask_everything(rig *run, const char *table, bool draws) {
     static const char prefix[] = "/v1/models/{name}";
     const hg_route *route;
     for (size_t i = 0; (route = hg_route_at(i)); i++) {
         if (strncmp(route->pattern, prefix, strlen(prefix)) != 0 ||
-            route->flags & HG_ROUTE_CHANGES) {
+            route->flags & HG_ROUTE_CHANGES || (!draws && strstr(route->pattern, ".svg"))) {
             continue;
         }
         char path[128];
@@ -178,7 +178,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rig_open(&run);
     if (rig_request(&run, "PUT", "/v1/models/m", NULL, NULL, (hg_span){file.data, file.size}) ==
         200) {
-        ask_everything(&run, from->table);
+        /* A picture costs thousands of predictions, so few inputs get one. */
+        ask_everything(&run, from->table, data[size - 1] == 'P');
     } else if (n_edits == 0) {
         abort();
     }
