@@ -59,7 +59,8 @@ static double update_multipliers(hg_risk *risk) {
     for (size_t i = 0; i < risk->lesson->count; i++) {
         double shortfall = 1 - (2 * risk->lesson->labels[i] - 1) * risk->scores[i];
         double next = fmin(fmax(risk->multipliers[i] + risk->sharpness * shortfall, 0), 1);
-        largest = fmax(largest, fabs(next - risk->multipliers[i]));
+        double moved = fabs(next - risk->multipliers[i]);
+        largest = moved > largest ? moved : largest; /* fmax() here crashes gcc 12 for aarch64 */
         risk->multipliers[i] = next;
     }
     return largest / risk->sharpness;
