@@ -29,11 +29,10 @@ hg_step hg_handle_list_jobs, hg_handle_get_job, hg_handle_cancel_job;
 /* resources/reference.c */
 hg_step hg_handle_algorithms, hg_handle_openapi;
 /* resources/status.c */
-hg_step hg_handle_health, hg_handle_ready, hg_handle_metrics;
+hg_step hg_handle_health, hg_handle_ready, hg_handle_v2_live, hg_handle_v2_ready, hg_handle_metrics;
 /* resources/pictures.c */
 hg_step hg_handle_boundary, hg_handle_search_picture;
 /* resources/page.c */
 hg_step hg_handle_page;
 /* resources/v2_infer.c, v2_metadata.c */
-hg_step hg_handle_v2_infer, hg_handle_v2_model, hg_handle_v2_model_ready, hg_handle_v2_live,
-    hg_handle_v2_ready, hg_handle_v2_server;
+hg_step hg_handle_v2_infer, hg_handle_v2_model, hg_handle_v2_model_ready, hg_handle_v2_server;

@@ -1,5 +1,4 @@
 #include "api/formats/format.h"
-#include "api/formats/json_table.h"
 #include "api/formats/libsvm_model_text.h"
 #include "core/data/builder.h"
 

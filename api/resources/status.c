@@ -12,18 +12,43 @@ void hg_handle_health(hg_call *call) {
     reply_status(call, "ok");
 }
 
-static void reply_ready(hg_call *call) {
+static bool check_ready(hg_call *call) {
     hg_host *host = call->service->host;
-    if (host->is_ready(host)) {
+    return host->is_ready(host) || hg_fail(&call->ctx, HG_E_SHUTTING_DOWN,
+                                           "The daemon is stopping. Send requests to another.");
+}
+
+static void reply_ready(hg_call *call) {
+    if (check_ready(call)) {
         reply_status(call, "ready");
-    } else {
-        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN,
-                "The daemon is stopping. Send requests to another.");
     }
 }
 
 void hg_handle_ready(hg_call *call) {
     hg_call_then(call, HG_LANE_LOOP, reply_ready);
+}
+
+/* For readiness the Open Inference Protocol says `live`, and KServe's client reads `ready`. */
+static void reply_v2_live(hg_call *call) {
+    hg_host *host = call->service->host;
+    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
+    hg_json_boolean(&call->ctx, reply, "live", true);
+    hg_json_boolean(&call->ctx, reply, "ready", host->is_ready(host));
+    hg_reply_json(call, reply);
+}
+
+void hg_handle_v2_live(hg_call *call) {
+    hg_call_then(call, HG_LANE_LOOP, reply_v2_live);
+}
+
+static void reply_v2_ready(hg_call *call) {
+    if (check_ready(call)) {
+        reply_v2_live(call);
+    }
+}
+
+void hg_handle_v2_ready(hg_call *call) {
+    hg_call_then(call, HG_LANE_LOOP, reply_v2_ready);
 }
 
 static void reply_metrics(hg_call *call) {

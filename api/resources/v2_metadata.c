@@ -1,7 +1,6 @@
-/* The Open Inference Protocol's probes and descriptions. */
+/* The Open Inference Protocol's descriptions of the server and its models. */
 #include "api/describe.h"
 #include "api/handlers.h"
-#include "api/host.h"
 #include "api/registry.h"
 #include "api/v2/outputs.h"
 
@@ -11,29 +10,6 @@ void hg_handle_v2_server(hg_call *call) {
     hg_json_text(&call->ctx, reply, "version", HG_VERSION);
     hg_json_texts(&call->ctx, reply, "extensions", HG_WORDS("binary_tensor_data"), 1);
     hg_reply_json(call, reply);
-}
-
-/* For readiness the specification says `live`, and KServe's client reads `ready`. */
-static void reply_health(hg_call *call, bool ready) {
-    cJSON *reply = hg_json_root(&call->ctx, &call->arena);
-    hg_json_boolean(&call->ctx, reply, "live", true);
-    hg_json_boolean(&call->ctx, reply, "ready", ready);
-    hg_reply_json(call, reply);
-}
-
-void hg_handle_v2_live(hg_call *call) {
-    hg_host *host = call->service->host;
-    reply_health(call, host->is_ready(host));
-}
-
-void hg_handle_v2_ready(hg_call *call) {
-    hg_host *host = call->service->host;
-    if (host->is_ready(host)) {
-        reply_health(call, true);
-    } else {
-        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN,
-                "The daemon is stopping. Send requests to another.");
-    }
 }
 
 void hg_handle_v2_model_ready(hg_call *call) {

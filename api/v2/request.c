@@ -1,7 +1,7 @@
 #include "api/v2/request.h"
 
 #include "api/formats/encoding.h"
-#include "api/formats/json_table.h"
+#include "api/formats/json_scanner.h"
 #include "api/v2/tensor.h"
 
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "core/data/blocks.h"
 #include "core/data/builder.h"
 #include "core/data/levels.h"
-#include "core/simd/points.h"
 
 #include <float.h>
 

@@ -3,6 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Adding 1 to an exponent of all ones carries into the sign bit. Unlike isfinite(), this
+ * vectorises. */
+bool hg_all_finite(const double *values, size_t count) {
+    uint64_t carries = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint64_t bits;
+        memcpy(&bits, values + at, sizeof bits);
+        carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
+    }
+    return carries >> 63 == 0;
+}
+
 hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count) {
     hg_matrix slice = *matrix;
     slice.rows = count;

@@ -42,6 +42,8 @@ static inline size_t hg_matrix_stored(const hg_matrix *matrix) {
                                 : matrix->rows * matrix->cols;
 }
 
+bool hg_all_finite(const double *values, size_t count);
+
 /* A view of `count` rows from `first`. */
 hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count);
 /* A copy of the chosen rows, of the same kind. */

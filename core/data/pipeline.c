@@ -1,7 +1,6 @@
 #include "core/data/pipeline.h"
 
 #include "core/data/blocks.h"
-#include "core/simd/points.h"
 
 enum { NO_OUTPUT = -1 };
 

@@ -2,7 +2,6 @@
 #include "core/data/statistics.h"
 
 #include "core/base/parallel.h"
-#include "core/simd/points.h"
 
 #include <float.h>
 

@@ -151,14 +151,6 @@ static void probabilities_of_row(const hg_decider *decider, const double *raw, d
     }
 }
 
-static bool all_finite(const double *values, size_t count) {
-    bool finite = true;
-    for (size_t i = 0; i < count; i++) {
-        finite &= isfinite(values[i]) != 0;
-    }
-    return finite;
-}
-
 bool hg_decide(const hg_ctx *ctx, const hg_decider *decider, const double *raw, size_t first,
                size_t count, const hg_answers *answers) {
     size_t k = (size_t)decider->n_classes;
@@ -171,7 +163,7 @@ bool hg_decide(const hg_ctx *ctx, const hg_decider *decider, const double *raw, 
     }
     double *work = spare_scores + k;
     for (size_t row = first; row < first + count && hg_ok(ctx); row++, raw += width) {
-        if (!all_finite(raw, width)) {
+        if (!hg_all_finite(raw, width)) {
             return hg_fail(ctx, HG_E_NUMERIC_OVERFLOW,
                            "The score of sample %zu is too large for a double. Check its values, "
                            "or fit with scaler=standard.",

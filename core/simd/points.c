@@ -6,22 +6,10 @@
 
 enum {
     CENTRE_SAMPLE = 128,
-    OUTLYING = 9,
-    /* times the mean squared distance from the centre */ VALUES_PER_TASK = 1 << 16,
+    OUTLYING = 9, /* times the mean squared distance from the centre */
+    VALUES_PER_TASK = 1 << 16,
     CHAINS = 8,
 };
-
-/* Adding 1 to an exponent of all ones carries into the sign bit. Unlike isfinite(), this
- * vectorises. */
-bool hg_all_finite(const double *values, size_t count) {
-    uint64_t carries = 0;
-    for (size_t at = 0; at < count; at++) {
-        uint64_t bits;
-        memcpy(&bits, values + at, sizeof bits);
-        carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
-    }
-    return carries >> 63 == 0;
-}
 
 double hg_sum_of_squares(const double *values, size_t count, double about) {
     double sums[CHAINS] = {0};

@@ -27,5 +27,4 @@ static inline const void *hg_points_row(const hg_points *points, size_t row) {
                                           : points->matrix.values + start;
 }
 
-bool hg_all_finite(const double *values, size_t count);
 double hg_sum_of_squares(const double *values, size_t count, double about);
