@@ -39,8 +39,9 @@ static void draw_candidate(hg_svg *svg, const hg_chart *chart, const cJSON *resu
                     chart->y.bands[rank]);
     hg_svg_text(svg, pen, hg_svg_format(svg, "%.3f ± %.3f", mean, std));
     hg_svg_text(svg, (hg_pen){WIDTH - HG_PICTURE_MARGIN, y, HG_END, .style = HG_MUTED},
-                seconds < 0.9995 ? hg_svg_format(svg, "%.*f ms", seconds < 0.01, 1000 * seconds)
-                                 : hg_svg_format(svg, "%.1f s", seconds));
+                seconds < 0.9995
+                    ? hg_svg_format(svg, seconds < 0.01 ? "%.2g ms" : "%.0f ms", 1000 * seconds)
+                    : hg_svg_format(svg, "%.1f s", seconds));
 }
 
 void hg_draw_comparison(hg_call *call, cJSON *reply) {

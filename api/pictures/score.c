@@ -6,7 +6,7 @@ enum {
     WIDTH = 800,
     PANEL_WIDTH = 365,
     PANEL_HEIGHT = 290,
-    MOST_IN_MATRIX = 20,
+    MOST_IN_MATRIX = 16,
     MOST_CURVES = 10,
     CALIBRATION_BINS = 10,
     FEWEST_IN_A_BIN = 8,
@@ -94,10 +94,12 @@ static void draw_count(const report *r, const hg_chart *chart, const int32_t *sh
 }
 
 static double draw_confusion(const report *r, double y) {
-    double errors[HG_MAX_CLASSES];
-    for (int32_t label = 0; label < r->classes->count; label++) {
-        errors[label] =
-            fmax(r->totals[label] - hg_matrix_row(&r->confusion, (size_t)label).values[label], 0);
+    double errors[HG_MAX_CLASSES] = {0};
+    for (size_t row = 0; row < r->outcome->count; row++) {
+        int32_t actual = r->outcome->y[row];
+        int32_t predicted = r->outcome->answers.classes[row];
+        errors[actual] += actual != predicted ? r->outcome->weights[row] : 0;
+        errors[predicted] += actual != predicted ? r->outcome->weights[row] : 0;
     }
     int32_t shown[MOST_IN_MATRIX];
     const char *names[MOST_IN_MATRIX];
@@ -143,17 +145,23 @@ static void extend_line(polyline *line, double across, double up, bool is_last) 
     }
 }
 
+/* The class's own colour, unless there are so many classes that two curves might share one. */
+static const char *curve_colour(const report *r, size_t curve) {
+    return hg_class_colour(r->classes->count > MOST_CURVES ? (int32_t)curve : r->curves[curve]);
+}
+
 static void draw_ranking(const report *r, const hg_chart *roc, const hg_chart *recall,
-                         int32_t label) {
+                         size_t curve) {
     HG_SCRATCH(scratch);
     size_t count;
-    const hg_cut *cuts = hg_ranking_cuts(r->svg->ctx, &scratch, r->outcome, label, &count);
+    const hg_cut *cuts =
+        hg_ranking_cuts(r->svg->ctx, &scratch, r->outcome, r->curves[curve], &count);
     if (!cuts) {
         return;
     }
     hg_cut all = cuts[count - 1];
     if (all.alarms > 0) {
-        polyline line = begin_line(r->svg, roc, "roc", hg_class_colour(label));
+        polyline line = begin_line(r->svg, roc, "roc", curve_colour(r, curve));
         extend_line(&line, 0, 0, false);
         for (size_t i = 0; i < count; i++) {
             extend_line(&line, cuts[i].alarms / all.alarms, cuts[i].hits / all.hits,
@@ -163,7 +171,7 @@ static void draw_ranking(const report *r, const hg_chart *roc, const hg_chart *r
         draw_excuse(r, roc, "This needs rows of two classes.");
     }
     /* In steps, so that the area below is the average precision. */
-    polyline line = begin_line(r->svg, recall, "precision-recall", hg_class_colour(label));
+    polyline line = begin_line(r->svg, recall, "precision-recall", curve_colour(r, curve));
     for (size_t i = 0; i < count; i++) {
         double precision = cuts[i].hits / (cuts[i].hits + cuts[i].alarms);
         extend_line(&line, i ? cuts[i - 1].hits / all.hits : 0, precision, false);
@@ -259,7 +267,7 @@ static double draw_curves(const report *r, double y) {
         draw_diagonal(r->svg, &roc);
     }
     for (size_t i = 0; i < r->n_curves; i++) {
-        draw_ranking(r, &roc, &recall, r->curves[i]);
+        draw_ranking(r, &roc, &recall, i);
     }
     hg_chart_axes(r->svg, &roc, panel_edge(0));
     return hg_chart_axes(r->svg, &recall, panel_edge(1));
@@ -275,7 +283,7 @@ static double draw_legend(const report *r, double y) {
             y += HG_LINE_HEIGHT + 2;
         }
         HG_SVG(r->svg, "<path stroke=\"%s\" stroke-width=\"3\" d=\"M%.1f %.1fh18\"/>",
-               hg_class_colour(r->curves[i]), x, y);
+               curve_colour(r, i), x, y);
         hg_svg_text(r->svg, (hg_pen){x + 24, y, .room = room}, name);
         x += room + 44;
     }
@@ -321,7 +329,7 @@ void hg_draw_score(hg_call *call, const hg_model *model, const hg_outcome *outco
             ? hg_svg_format(&svg, " Of %d classes, the %zu largest have curves.", k, r.n_curves)
             : "",
         k > MOST_IN_MATRIX
-            ? hg_svg_format(&svg, " The matrix has the %d with most errors.", MOST_IN_MATRIX)
+            ? hg_svg_format(&svg, " The matrix has the %d most confused.", MOST_IN_MATRIX)
             : "");
     hg_reply_svg(call, &svg, hg_svg_paragraph(&svg, y, caption));
 }

@@ -62,6 +62,15 @@ def test_axes_are_in_the_users_units(hinged, offset, scale):
     np.testing.assert_allclose((drawn - offset) / scale, np.sort(X[:, 0]), atol=0.01)
 
 
+@pytest.mark.parametrize("X", [[[1, 5], [1, 5]], [[None, 0], [None, 1]], [[-1e300, 0], [1e300, 1]],
+                               [[0, 5e-324], [5e-324, 0]], [["a"], ["b"]],
+                               [[1, 1e15], [1 + 2e-16, 1e15 + 0.125]]], ids=str)
+def test_degenerate_features_still_give_a_whole_picture(hinged, X):
+    hinged.fit("odd", {"X": X * 3, "y": [0, 1] * 3})
+    picture = boundary(hinged, "odd")
+    assert (picture.classes_at(picture.scatter(200)) >= 0).mean() > 0.98
+
+
 def test_one_feature(hinged):
     X, y = arrays("iris")
     assert agreement(hinged, hinged.fit("one", {"X": X[:, 2:3], "y": y})) > 0.995
@@ -188,6 +197,9 @@ def test_what_cannot_be_drawn_says_why(hinged):
     X, y = arrays("iris")
     hinged.fit("gram", {"X": X @ X.T, "y": y}, kernel="precomputed")
     hinged.get("/v1/models/gram/boundary.svg").problem(409, "not_supported", "precomputed")
+    hinged.fit("raw", {"X": X, "y": np.arange(150) // 50}, scaler="none")
+    hinged.put("/v1/models/foreign", hinged.get("/v1/models/raw/export", format="libsvm").body).ok()
+    hinged.get("/v1/models/foreign/boundary.svg").problem(409, "not_supported", "Fit it here")
     hinged.fit("plain", csv_bytes("wine"))
     path = "/v1/models/plain/boundary.svg"
     assert hinged.get(path, x="label").problem(400, "missing_column", '"ash"')["option"] == "x"
@@ -333,6 +345,15 @@ def test_the_calibration_curve_agrees_with_scikit_learn(hinged):
                                                    n_bins=10)
     drawn = next(curves(picture, "calibration", 1))
     np.testing.assert_allclose(drawn, [claimed, right], atol=0.002)
+
+
+def test_of_many_classes_the_matrix_shows_those_that_are_confused(hinged):
+    X, y = blobs(24, rows=5, spread=0.01)
+    hinged.fit("crowd", {"X": X, "y": y}, C=100, gamma=5, probability=False)
+    picture = Picture(hinged.post("/v1/models/crowd/score",
+                                  {"X": X, "y": np.where(y == 23, 22, y)}, headers=AS_SVG))
+    assert "5 of 22 as 23" in [tile.find("title").text for tile in picture.all("count")]
+    assert len({line.get("stroke") for line in picture.all("roc")}) == 10
 
 
 def test_a_score_picture_says_what_it_lacks(hinged):
