@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 import spec
@@ -16,12 +18,5 @@ def hinged():
 @pytest.fixture
 def start_daemon():
     """Starts daemons, taking Daemon's arguments, and stops them after the test."""
-    started = []
-
-    def start(*flags, **options):
-        started.append(Daemon(*flags, **options))
-        return started[-1]
-
-    yield start
-    for daemon in started:
-        daemon.stop()
+    with contextlib.ExitStack() as started:
+        yield lambda *flags, **options: started.enter_context(Daemon(*flags, **options))

@@ -17,7 +17,13 @@ SMALL = {"n_estimators": 5, "min_samples_leaf": 3}
 VARIANTS = {
     "svc-linear-ovr": {"kernel": "linear", "multiclass": "ovr", "scaler": "minmax"},
     "svc-poly": {"kernel": "poly", "degree": 2, "probability": False, "class_weight": "balanced"},
+    "linear_svc-polynomial": {"algorithm": "linear_svc", "feature_map": "polynomial",
+                              "class_weight": {"kind setosa": 2}},
+    "logistic_regression-nystroem": {"algorithm": "logistic_regression",
+                                     "feature_map": "nystroem", "n_components": 8},
 }
+LIBSVM_MODEL = """svm_type c_svc\nkernel_type rbf\ngamma 0.05\nnr_class 3\ntotal_sv 3\nrho 0 1 -1
+label 2 1 7\nprobA -1 -2 -3\nprobB 0 0.1 0\nnr_sv 1 1 1\nSV\n1 1 1:6\n-1 1 2:6 5:4\n-1 -1 5:6\n"""
 
 
 def table():
@@ -62,6 +68,7 @@ def wanted(daemon):
         yield name, "fit", table(), options
     yield "svc-sparse", "fit", sparse_table(), {}
     yield "svc-tuned", "tune", table(), {"grid": {"C": [1, 10]}}
+    yield "svc-imported", None, sparse_table(), {}
 
 
 def main():
@@ -69,7 +76,10 @@ def main():
     with Daemon() as daemon:
         for name, route, rows, options in wanted(daemon):
             if is_missing(name):
-                daemon.post(f"/v1/models/{name}/{route}", rows, **options).ok()
+                if route:
+                    daemon.post(f"/v1/models/{name}/{route}", rows, **options).ok()
+                else:
+                    daemon.put(f"/v1/models/{name}", LIBSVM_MODEL).ok()
                 save(name, daemon.get(f"/v1/models/{name}/export").body,
                      {"description": daemon.get(f"/v1/models/{name}").ok(), "rows": rows,
                       **answers(daemon, name, rows)})

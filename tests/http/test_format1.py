@@ -11,8 +11,6 @@ from format1 import DATA_SET, FOLDER, answers
 
 MODELS = sorted(path.stem for path in FOLDER.glob("*.safetensors") if path.stem != DATA_SET)
 
-pytestmark = pytest.mark.skipif(not FOLDER.exists(), reason="format1.py has not been run")
-
 
 def record(name):
     return json.loads((FOLDER / f"{name}.json").read_text())
