@@ -1,7 +1,7 @@
-/* Euclidean and cosine distances are screened by the fast dot products of core/simd, in single
- * precision where rows are dense. A bound on the rounding says which rows could still be nearest,
- * and only those are measured again in double precision. Within this file a Euclidean distance is
- * squared and a cosine one doubled, so that both are |x|^2 + |y|^2 - 2 x.y. */
+/* Euclidean and cosine distances are screened by the fast dot products of core/simd: for dense rows
+ * in single precision or, if they are wide, in 16-bit integers. A bound on the rounding says which
+ * rows could still be nearest, and only those are measured again in double precision. Within this
+ * file a Euclidean distance is squared and a cosine one doubled: both are |x|^2 + |y|^2 - 2 x.y. */
 #include "core/neighbors/nearest.h"
 
 #include "core/base/parallel.h"
@@ -9,8 +9,9 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
-enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20 };
+enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20, WIDE = 96 };
 
 /* Covers products that underflow in single precision. */
 static const double UNDERFLOW_SLACK = 1e-30;
@@ -21,6 +22,7 @@ typedef struct {
     hg_matrix rows; /* of unit length, or zero, for the cosine */
     hg_points points;
     const double *norms; /* squared */
+    const float *units;  /* NULL unless the points are rounded to integers */
 } row_set;
 
 struct hg_neighbour_index {
@@ -72,7 +74,20 @@ static bool prepare(const hg_ctx *ctx, hg_arena *arena, hg_arena *values,
         norms[i] = index->distance == HG_COSINE ? 1 : set->points.norms[i];
     }
     set->norms = norms;
-    return norms != NULL;
+    if (!norms || !index->centre || set->rows.cols < WIDE) {
+        return norms != NULL;
+    }
+    hg_points singles = set->points;
+    float *units = HG_NEW(ctx, arena, float, hg_padded(count));
+    set->units = units;
+    return units && hg_points_round(ctx, values, &singles, units, &set->points);
+}
+
+/* Rounding moves each of a row's integers by a half at most, and so the row by `moved` of itself.
+ */
+static double screening_error(size_t cols) {
+    double moved = 0.51 * sqrt((double)cols) / HG_SHORT_LENGTH;
+    return cols < WIDE ? (double)(cols + 16) * FLT_EPSILON : moved * (2 + moved) + 16 * FLT_EPSILON;
 }
 
 const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *arena,
@@ -87,14 +102,14 @@ const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *
     if (!hg_is_sparse(rows) && distance != HG_MANHATTAN) {
         index->centre = distance == HG_COSINE ? HG_NEW(ctx, arena, double, rows->cols)
                                               : hg_matrix_centre(ctx, arena, rows);
-        index->error = (double)(rows->cols + 16) * FLT_EPSILON;
+        index->error = screening_error(rows->cols);
     }
     HG_SCRATCH(unpacked);
     if (!hg_ok(ctx) || !prepare(ctx, arena, &unpacked, index, &index->set) ||
         !hg_panels_pack(ctx, arena, &index->set.points, NULL, rows->rows, &index->panels)) {
         return NULL;
     }
-    for (size_t i = 0; index->centre && i < rows->rows; i++) {
+    for (size_t i = 0; index->centre && index->set.norms && i < rows->rows; i++) {
         least_half_norms[i] = (float)fmin(index->set.norms[i] * (1 - index->error) / 2, FLT_MAX);
     }
     index->set.points.singles = NULL;
@@ -109,6 +124,10 @@ typedef struct {
     hg_shortlist list;
 } query;
 
+static double term(bool cosine, double x, double y) {
+    return cosine ? x * y : (x - y) * (x - y);
+}
+
 /* One term after another, so that sparse and dense rows give the same bits. */
 static double measure(const void *arg, uint32_t row) {
     const query *asked = arg;
@@ -116,12 +135,15 @@ static double measure(const void *arg, uint32_t row) {
     hg_row a = asked->row;
     hg_row b = hg_matrix_row(&asked->index->set.rows, row);
     double sum = 0;
-    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+    for (size_t j = 0; !a.columns && j < a.count; j++) {
+        sum += term(cosine, a.values[j], b.values[j]);
+    }
+    for (size_t i = 0, j = 0; a.columns && (i < a.count || j < b.count);) {
         size_t in_a = i < a.count ? hg_row_column(&a, i) : SIZE_MAX;
         size_t in_b = j < b.count ? hg_row_column(&b, j) : SIZE_MAX;
         double x = in_a <= in_b ? a.values[i++] : 0;
         double y = in_b <= in_a ? b.values[j++] : 0;
-        sum += cosine ? x * y : (x - y) * (x - y);
+        sum += term(cosine, x, y);
     }
     return cosine ? fmax(2 - 2 * sum, 0) : sum;
 }
@@ -181,16 +203,32 @@ typedef struct {
     void *arg;
 } search;
 
+/* Turns the integer products into dot products where they lie. */
+static void screen_shorts(query *asked, float unit, const hg_strip *strip, float *dots) {
+    const float *units = asked->index->set.units + strip->first;
+    for (size_t j = 0; j < strip->width; j++) {
+        int32_t product;
+        memcpy(&product, dots + j, sizeof product);
+        dots[j] = (float)product * unit * units[j];
+    }
+    screen_singles(asked, strip, dots);
+}
+
 static void scan_strip(const search *job, const hg_strip *strip, size_t first, query *queries,
                        size_t count) {
+    const float *units = job->queries.units;
+    __typeof__(hg_strip_dots) *compare = units ? hg_strip_short_dots
+                                         : job->index->distance == HG_MANHATTAN ? hg_strip_manhattan
+                                                                                : hg_strip_dots;
     hg_strip_buffer buffer;
     hg_strip_buffer_init(&buffer, strip);
     for (size_t start = 0; start < count; start += HG_ROW_GROUP) {
         size_t group = hg_min(HG_ROW_GROUP, count - start);
-        (job->index->distance == HG_MANHATTAN ? hg_strip_manhattan : hg_strip_dots)(
-            strip, &job->queries.points, job->every_query + first + start, group, buffer.rows);
+        compare(strip, &job->queries.points, job->every_query + first + start, group, buffer.rows);
         for (size_t i = 0; i < group; i++) {
-            if (job->index->centre) {
+            if (units) {
+                screen_shorts(&queries[start + i], units[first + start + i], strip, buffer.rows[i]);
+            } else if (job->index->centre) {
                 screen_singles(&queries[start + i], strip, buffer.rows[i]);
             } else {
                 screen_doubles(&queries[start + i], strip, buffer.rows[i]);

@@ -10,6 +10,9 @@
 #include <immintrin.h>
 enum { VECTOR_BYTES = 32 };
 #else
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 enum { VECTOR_BYTES = 16 };
 #endif
 
@@ -161,4 +164,16 @@ INLINE floats multiply(hg_precision precision, floats a, floats b) {
 INLINE floats multiply_add(hg_precision precision, floats a, floats b, floats c) {
     return precision == HG_SINGLE ? fma_floats(a, b, c)
                                   : (floats)fma_doubles((doubles)a, (doubles)b, (doubles)c);
+}
+
+/* Each lane holds two 16-bit integers, and gets the sum of their two products. */
+INLINE ints multiply_shorts(ints a, ints b) {
+#if defined(__AVX2__)
+    return (ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__)
+    return (ints)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+    return ((ints)((float_bits)a << 16) >> 16) * ((ints)((float_bits)b << 16) >> 16) +
+           (a >> 16) * (b >> 16);
+#endif
 }

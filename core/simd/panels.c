@@ -209,6 +209,11 @@ void hg_strip_distances(const hg_strip *strip, const hg_points *points, const ui
     }
 }
 
+void hg_strip_short_dots(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                         size_t count, void *const *out) {
+    compare_dense(points->simd->short_dots, strip, points, rows, count, out);
+}
+
 void hg_strip_manhattan(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
                         size_t count, void *const *out) {
     if (strip->panels->postings) {

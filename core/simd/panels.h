@@ -50,6 +50,9 @@ void hg_strip_dots(const hg_strip *strip, const hg_points *points, const uint32_
 void hg_strip_distances(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
                         size_t count, void *const *out);
 
+/* For points from hg_points_round(): int32_t dot products of their whole numbers. */
+void hg_strip_short_dots(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
+                         size_t count, void *const *out);
 /* Sums of absolute differences, in double precision only. */
 void hg_strip_manhattan(const hg_strip *strip, const hg_points *points, const uint32_t *rows,
                         size_t count, void *const *out);

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -137,4 +138,28 @@ double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *ma
         count = drop_outliers(rows, count, matrix->cols, centre);
     }
     return centre;
+}
+
+bool hg_points_round(const hg_ctx *ctx, hg_arena *arena, const hg_points *points, float *units,
+                     hg_points *out) {
+    size_t rows = points->matrix.rows;
+    size_t cols = points->matrix.cols;
+    size_t pairs = hg_ceil_div(cols, 2);
+    int16_t *shorts = HG_NEW(ctx, arena, int16_t, rows * 2 * pairs);
+    for (size_t i = 0; shorts && i < rows; i++) {
+        double length = sqrt(points->norms[i]);
+        bool in_range = length > 1e-18 && length < 1e18;
+        units[i] = in_range ? (float)(length / HG_SHORT_LENGTH) : length < 1 ? 0 : NAN;
+        const float *from = points->singles + i * cols;
+        int16_t *to = shorts + i * 2 * pairs;
+        float stretch = in_range ? 1 / units[i] : 0;
+        for (size_t j = 0; j < (in_range ? cols : 0); j++) {
+            to[j] = (int16_t)(int32_t)(from[j] * stretch + copysignf(0.5F, from[j]));
+        }
+    }
+    *out = (hg_points){.simd = points->simd,
+                       .precision = HG_SINGLE,
+                       .matrix = {.rows = rows, .cols = pairs},
+                       .singles = (const void *)shorts};
+    return shorts != NULL;
 }

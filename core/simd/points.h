@@ -17,6 +17,12 @@ bool hg_points_view(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
 /* (x - centre) * scale for a dense matrix. Centring keeps the digits that tell rows apart. */
 bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
                        hg_precision precision, const double *centre, double scale, hg_points *out);
+/* Stretches each row of single precision to the length HG_SHORT_LENGTH and rounds it to 16-bit
+ * integers, which multiply twice as fast. Two go in each "float" of `out`. A row is about its
+ * integers times its entry in `units`, which is NaN if the row is too long for floats. */
+enum { HG_SHORT_LENGTH = 32000 };
+bool hg_points_round(const hg_ctx *ctx, hg_arena *arena, const hg_points *points, float *units,
+                     hg_points *out);
 /* A point in the middle of a dense matrix: the mean of some evenly spaced rows, less outliers. */
 double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix);
 

@@ -35,6 +35,19 @@ static void manhattan(const void *const *rows, const void *panels, size_t depth,
     compare((comparison){HG_DOUBLE, ABSOLUTE_DIFFERENCES, rows, panels, depth, out, NULL, NULL});
 }
 
+static void short_dots(const void *const *rows, const void *panels, size_t depth, hg_tile out) {
+    for (size_t at = 0; at < out.width * sizeof(int32_t); at += HG_PANEL_BYTES) {
+        const char *panel = (const char *)panels + at * depth;
+        size_t top = 0;
+        for (; top + SHORT_TILE_ROWS <= out.count; top += SHORT_TILE_ROWS) {
+            short_tile(rows + top, SHORT_TILE_ROWS, panel, depth, out.rows + top, at);
+        }
+        for (; top < out.count; top++) {
+            short_tile(rows + top, 1, panel, depth, out.rows + top, at);
+        }
+    }
+}
+
 static void gaussians(const void *const *rows, const void *panels, size_t depth, hg_tile out,
                       const float *row_terms, const float *column_terms) {
     if (depth <= HG_SUM_LENGTH) {
@@ -72,5 +85,6 @@ static void combine_double(hg_tile tile, const double *weights, double *sums) {
     .in = {[HG_SINGLE] = {pack_single, dots_single, distances_single, exp_single, combine_single}, \
            [HG_DOUBLE] = {pack_double, dots_double, distances_double, exp_double,                  \
                           combine_double}},                                                        \
-    .gaussians = gaussians, .manhattan = manhattan, .power = power, .tanh = hyperbolic_tangent,    \
-    .find_extremes = find_extremes, .step_and_pick = step_and_pick, .pick_partner = pick_partner
+    .gaussians = gaussians, .short_dots = short_dots, .manhattan = manhattan, .power = power,      \
+    .tanh = hyperbolic_tangent, .find_extremes = find_extremes, .step_and_pick = step_and_pick,    \
+    .pick_partner = pick_partner

@@ -87,6 +87,8 @@ typedef struct {
     /* Floats only: 2^(dot product - row_terms[row] - column_terms[column]), cut off as in `exp`. */
     void (*gaussians)(const void *const *rows, const void *panels, size_t depth, hg_tile out,
                       const float *row_terms, const float *column_terms);
+    /* Each "float" holds two int16_t, and each result is an int32_t, which must not overflow. */
+    hg_compare *short_dots;
     hg_compare *manhattan; /* doubles only: sums of absolute differences */
     /* Doubles only: v = (scale * v + offset) ^ degree, and v = tanh(scale * v + offset). */
     void (*power)(hg_tile tile, double scale, double offset, unsigned degree);

@@ -124,6 +124,31 @@ INLINE void compare(comparison job) {
     } while (job.kind != GAUSSIANS && first < job.depth);
 }
 
+/* Integers have no fused multiply and add, so their products need registers too. */
+enum { SHORT_TILE_ROWS = 8 / PANEL_VECTORS };
+
+INLINE void short_tile(const void *const *rows, size_t height, const char *panel, size_t depth,
+                       void *const *out, size_t offset) {
+    ints sums[SHORT_TILE_ROWS * PANEL_VECTORS];
+    UNROLLED for (size_t i = 0; i < height * PANEL_VECTORS; i++) {
+        sums[i] = (ints){0};
+    }
+    for (size_t k = 0; k < depth; k++, panel += HG_PANEL_BYTES) {
+        UNROLLED for (size_t i = 0; i < height * PANEL_VECTORS; i++) {
+            int32_t pair;
+            ints pairs;
+            memcpy(&pair, (const char *)rows[i / PANEL_VECTORS] + k * sizeof pair, sizeof pair);
+            memcpy(&pairs, panel + i % PANEL_VECTORS * VECTOR_BYTES, sizeof pairs);
+            sums[i] += multiply_shorts(pair + (ints){0}, pairs);
+        }
+    }
+    UNROLLED for (size_t i = 0; i < height * PANEL_VECTORS; i++) {
+        ints sum = sums[i];
+        memcpy((char *)out[i / PANEL_VECTORS] + offset + i % PANEL_VECTORS * VECTOR_BYTES, &sum,
+               sizeof sum);
+    }
+}
+
 /* Rounding grows with the length of a sum, so only a few floats are summed before widening. */
 enum { COMBINE_VECTORS = 8, FLOAT_TERMS = 6 };
 

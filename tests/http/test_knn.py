@@ -11,11 +11,11 @@ from daemon import npy
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
-@pytest.mark.parametrize("cols", [7, 4000])
+@pytest.mark.parametrize("cols", [7, 150, 4000])
 def test_vote_fractions_are_scikit_learns(hinged, metric, weights, cols):
     random = np.random.default_rng(0)
-    X = sparse.hstack([random.normal(size=(700, 3)),
-                       sparse.random(700, cols, 3 / cols, random_state=0)]).tocsr()
+    rare = sparse.random(700, cols, 0.5 if cols < 1000 else 3 / cols, random_state=0)
+    X = sparse.hstack([random.normal(size=(700, 3)), rare]).tocsr()
     y = random.integers(0, 4, 600)
 
     def rows(part):
@@ -40,9 +40,10 @@ HARD = {
 
 @pytest.mark.parametrize("kind", HARD)
 @pytest.mark.parametrize("k", [1, 6, 500])
-def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k):
+@pytest.mark.parametrize("cols", [3, 301])
+def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k, cols):
     random = np.random.default_rng(1)
-    X, y = HARD[kind](random.normal(size=(640, 3))), random.integers(0, 20, 500)
+    X, y = HARD[kind](random.normal(size=(640, cols))), random.integers(0, 20, 500)
     hinged.fit("knn", npy(np.c_[X[:500], y]), algorithm="knn", n_neighbors=k, scaler="none")
     nearest = np.argsort(cdist(X[500:], X[:500], "sqeuclidean"), kind="stable")[:, :k]
     expected = [np.bincount(y[row], minlength=20) / k for row in nearest]

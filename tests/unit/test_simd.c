@@ -101,6 +101,38 @@ START_TEST(dense_rows_are_compared_at_every_height_and_depth) {
 }
 END_TEST
 
+START_TEST(rounded_rows_are_multiplied_exactly) {
+    enum { DEPTH = 2 * HG_SUM_LENGTH + 7 };
+    hg_matrix x = random_problem(4, ROWS, DEPTH, 2).x;
+    float units[ROWS];
+    hg_points singles;
+    hg_points rounded;
+    hg_panels panels;
+    ck_assert(hg_points_convert(ctx, arena, &x, HG_SINGLE, HG_NEW(ctx, arena, double, DEPTH), 1,
+                                &singles));
+    singles.simd = table(_i);
+    ck_assert(hg_points_round(ctx, arena, &singles, units, &rounded));
+    ck_assert(hg_panels_pack(ctx, arena, &rounded, NULL, ROWS, &panels));
+    hg_strip strip = hg_panels_strip(&panels, 0);
+    hg_tile out = random_tile(HG_DOUBLE, HG_MAX_STRIP, 0, 1);
+    hg_strip_short_dots(&strip, &rounded, panels.rows, ROWS, out.rows);
+    for (size_t i = 0; i < ROWS; i++) {
+        const int16_t *left = hg_points_row(&rounded, i);
+        for (size_t k = 0; k < DEPTH; k++) {
+            assert_near(left[k], x.values[i * DEPTH + k] / units[i], 0.51);
+        }
+        for (size_t j = 0; j < ROWS; j++) {
+            const int16_t *right = hg_points_row(&rounded, j);
+            long double sum = 0;
+            for (size_t k = 0; k < DEPTH; k++) {
+                sum += left[k] * right[k];
+            }
+            assert_near(((const int32_t *)out.rows[i])[j], sum, 0);
+        }
+    }
+}
+END_TEST
+
 START_TEST(sparse_rows_are_compared) {
     hg_matrix dense = thinned(random_problem(3, 2 * HG_MAX_STRIP, 40, 2).x, 0.1);
     hg_matrix sparse;
@@ -258,6 +290,7 @@ END_TEST
 
 SUITE(simd) {
     tcase_add_loop_test(tests, dense_rows_are_compared_at_every_height_and_depth, 0, 4);
+    tcase_add_loop_test(tests, rounded_rows_are_multiplied_exactly, 0, 2);
     tcase_add_test(tests, sparse_rows_are_compared);
     tcase_add_loop_test(tests, exp_is_good_to_the_last_places, 0, 4);
     tcase_add_loop_test(tests, gaussians_come_from_dots_and_norms, 0, 4);
