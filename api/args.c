@@ -229,7 +229,7 @@ bool hg_arg_value(hg_args *args, const hg_option *option, hg_value *value) {
 }
 
 static double number_or(hg_args *args, hg_option option, double fallback) {
-    hg_value value;
+    hg_value value = {0};
     return hg_arg_value(args, &option, &value) ? value.number : fallback;
 }
 
@@ -248,13 +248,13 @@ int64_t hg_arg_integer(hg_args *args, const char *name, int64_t min, int64_t max
                         .types = HG_INTEGER,
                         .min = fmax((double)min, -0x1p53),
                         .max = fmin((double)max, 0x1p53)};
-    hg_value value;
+    hg_value value = {0};
     return hg_arg_value(args, &option, &value) ? (int64_t)value.number : fallback;
 }
 
 int hg_arg_word(hg_args *args, const char *name, const char *const *words, int fallback) {
     hg_option option = {.name = name, .types = HG_WORD, .words = words};
-    hg_value value;
+    hg_value value = {0};
     return hg_arg_value(args, &option, &value) ? hg_option_word(&option, value.word) : fallback;
 }
 

@@ -34,22 +34,25 @@ static size_t distance(const char *a, const char *b) {
 
 const char *hg_nearest_name(const char *name, const char *const *names, size_t count) {
     size_t length = strnlen(name, LONGEST);
-    const char *nearest = NULL;
+    size_t nearest = count;
     size_t fewest = (length + 1) / 3 + 1;
     for (size_t i = 0; i < count; i++) {
         size_t edits = distance(name, names[i]);
         if (edits < fewest) {
-            nearest = names[i];
+            nearest = i;
             fewest = edits;
         }
     }
+    if (nearest < count) {
+        return names[nearest];
+    }
     /* One name inside the other: "weight" for sample_weight, "svc__gamma" for gamma. */
-    for (size_t i = 0; !nearest && i < count && length >= 4; i++) {
+    for (size_t i = 0; i < count && length >= 4; i++) {
         if (strcasestr(names[i], name) || (strlen(names[i]) >= 4 && strcasestr(name, names[i]))) {
-            nearest = names[i];
+            return names[i];
         }
     }
-    return nearest;
+    return NULL;
 }
 
 bool hg_refuse_option(const hg_ctx *ctx, const char *name, const char *owner,

@@ -245,7 +245,7 @@ bool hg_libsvm_model_read(const hg_ctx *ctx, hg_arena *arena, hg_span text, hg_l
     }
     HG_SCRATCH_BUFFER(coefficients);
     HG_SCRATCH_BUILDER(entries, ctx);
-    double left = *in.lists[TOTAL_SV].values;
+    double left = number_of(&in, TOTAL_SV, true, 0);
     for (hg_span token = next_line(&in); token.length && hg_ok(ctx); token = next_line(&in)) {
         left -= read_vector(&in, token, out->n_classes, &coefficients, &entries);
     }

@@ -47,7 +47,7 @@ const char *hg_caption_options(const hg_svg *svg, const hg_params *params) {
         if (!is_telling(params->options[i], value)) {
             continue;
         }
-        cJSON number = {.type = cJSON_Number, .valuedouble = value.number};
+        cJSON number = {.type = cJSON_Number, .valuestring = "", .valuedouble = value.number};
         const char *text = value.type == HG_WORD      ? value.word
                            : value.type == HG_NULL    ? "null"
                            : value.type == HG_BOOLEAN ? (value.number != 0 ? "true" : "false")

@@ -35,7 +35,7 @@ static bool read_one_grid(hg_call *call, const cJSON *json, hg_grid *grid) {
 
 /* A list of grids is searched as one, as in scikit-learn. */
 static hg_grid *read_grids(hg_call *call, const cJSON *json, const hg_params *base, size_t *count) {
-    bool several = cJSON_IsArray(json) && json->child;
+    bool several = json && cJSON_IsArray(json) && json->child;
     *count = several ? (size_t)cJSON_GetArraySize(json) : 1;
     if (*count > HG_MAX_CELLS) {
         hg_fail_at(&call->ctx, HG_E_INVALID_GRID, (hg_place){.option = "grid"},

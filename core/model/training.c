@@ -206,15 +206,12 @@ void hg_warn_if_slow(const hg_ctx *ctx, const hg_params *params, hg_shape shape,
 }
 
 static const double *combined_weights(const hg_ctx *ctx, hg_arena *arena,
-                                      const hg_selection *selection, const hg_params *params,
-                                      const hg_problem *problem) {
-    if (hg_param(params, "class_weight").type == HG_NULL) {
-        return problem->sample_weights;
-    }
+                                      const hg_selection *selection, const hg_params *params) {
     const double *factors = class_factors(ctx, arena, selection, params);
     double *weights = HG_NEW_RAW(ctx, arena, double, selection->count);
     for (size_t i = 0; factors && weights && i < selection->count; i++) {
-        weights[i] = problem->sample_weights[i] * factors[problem->y[i]];
+        size_t row = hg_selected_row(selection, i);
+        weights[i] = selection->samples->weights[row] * factors[selection->samples->y[row]];
         if (!isnormal(weights[i])) {
             hg_fail_at(ctx, HG_E_INVALID_WEIGHTS, (hg_place){.option = "class_weight"},
                        "A sample weight times its class weight is out of a double's range. Use "
@@ -244,7 +241,9 @@ bool hg_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selectio
                                         chosen_scaler(params), scale_matters, tensors)) {
         return false;
     }
-    problem->weights = combined_weights(ctx, arena, selection, params, problem);
+    problem->weights = hg_param(params, "class_weight").type == HG_NULL
+                           ? problem->sample_weights
+                           : combined_weights(ctx, arena, selection, params);
     out->pipeline = hg_pipeline_open(ctx, arena, &samples->schema, tensors);
     return hg_ok(ctx) && hg_pipeline_apply(&silent, arena, out->pipeline, &samples->frame,
                                            selection->rows, selection->count, &problem->x);
