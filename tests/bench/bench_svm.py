@@ -29,7 +29,7 @@ ACCURACY_SLACK = 0.002
 
 def measure(daemon, name, options, peers):
     """Prints a row. Returns our figures, with the speed-ups over the faster peer and any miss."""
-    us = ours(daemon, name, {"probability": False, **options})
+    us = ours(daemon, name, {"probability": False, "break_ties": False, **options})
     them = [peer(each, name, "svm.SVC", {"cache_size": 1024, **options}) for each in peers]
     us.fit_ratio = min(each.fit for each in them) / us.fit
     us.predict_ratio = min(each.predict for each in them) / us.predict
