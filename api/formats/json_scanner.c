@@ -210,7 +210,13 @@ static void scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
     const char *limit = scanner->end;
     double *values = (double *)(void *)builder->values.data;
     size_t count = builder->count;
-    for (size_t room = builder->room; count < room; count++) {
+    size_t room = builder->room;
+    for (size_t taken;
+         count < room && limit - at >= 8 && (taken = hg_scan_short_integer(at, &values[count]));
+         count++) {
+        at += taken;
+    }
+    for (; count < room; count++) {
         hg_decimal number;
         if (!hg_scan_decimal(*at == ' ' ? at + 1 : at, limit, '.', &number) || *number.end != ',' ||
             number.whole > HG_EXACT_DIGITS || !hg_decimal_value(&number, &values[count])) {

@@ -40,29 +40,64 @@ static inline const char *hg_scan_digits(const char *at, uint64_t *value) {
     return at;
 }
 
-/* The same, eight bytes at a time while they lie before `limit`. */
+static const uint64_t hg_each_byte = 0x0101010101010101U;
+
+/* Of bytes from which '0' has been taken, marks at least the first that is no digit. */
+static inline uint64_t hg_mark_non_digits(uint64_t word) {
+    return (word | (word + hg_each_byte * (0x80 - 10))) & (hg_each_byte * 0x80);
+}
+
+/* Neighbouring digits are joined into twos, then fours, then all eight. */
+static inline uint64_t hg_join_digits(uint64_t word) {
+    word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ffU;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffffU;
+    return word * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* As hg_scan_digits(), but eight bytes at a time while they lie before `limit`. */
 static inline const char *hg_scan_many_digits(const char *at, const char *limit, uint64_t *value) {
-    const uint64_t ones = 0x0101010101010101U;
     while (limit - at >= 8) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
-        word ^= ones * '0';
-        uint64_t others = (word | (word + ones * (0x80 - 10))) & (ones * 0x80);
+        word ^= hg_each_byte * '0';
+        uint64_t others = hg_mark_non_digits(word);
         size_t count = 8;
         if (others) {
             count = (size_t)__builtin_ctzll(others) / 8;
             word = word << (63 - 8 * count) << 1;
         }
-        /* Neighbouring digits are joined into twos, then fours, then all eight. */
-        word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ffU;
-        word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffffU;
-        *value = *value * hg_powers_of_ten[count] + (word * (UINT64_C(10000) << 32 | 1) >> 32);
+        *value = *value * hg_powers_of_ten[count] + hg_join_digits(word);
         if (others) {
             return at + count;
         }
         at += 8;
     }
     return hg_scan_digits(at, value);
+}
+
+/* Reads "123," or " -45," if it ends within the eight bytes at `at`, and returns its length, or 0.
+ * The comma is found first, so that the next number need not wait for this one. */
+static inline size_t hg_scan_short_integer(const char *at, double *value) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    uint64_t apart = word ^ (hg_each_byte * ',');
+    uint64_t commas = (apart - hg_each_byte) & ~apart & (hg_each_byte * 0x80);
+    if (!commas) {
+        return 0;
+    }
+    size_t length = (size_t)__builtin_ctzll(commas) / 8;
+    size_t space = (word & 0xff) == ' ';
+    size_t minus = (word >> 8 * space & 0xff) == '-';
+    size_t count = length - space - minus;
+    word = word >> 8 * (space + minus) ^ (hg_each_byte * '0');
+    bool leading_zero = ((word & 0xff) == 0) & (count > 1);
+    word = word << (63 - 8 * count) << 1;
+    if ((count == 0) | leading_zero | (hg_mark_non_digits(word) != 0)) {
+        return 0;
+    }
+    static const double signs[] = {1, -1};
+    *value = (double)(int64_t)hg_join_digits(word) * signs[minus];
+    return length + 1;
 }
 
 /* -12.50 has 2 whole digits and 2 decimals, and its `digits` are 1250. */

@@ -1,5 +1,7 @@
 """Fitting, predicting and describing, and the errors of each."""
 
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import log_loss
@@ -274,3 +276,13 @@ def test_a_gram_matrix_feeds_a_precomputed_kernel(hinged):
 
 def test_a_gram_matrix_has_a_limit(hinged):
     hinged.post("/v1/gram", npy(np.ones((8000, 1)))).problem(413, "limit_exceeded", "in parts")
+
+
+def test_short_integers_in_json_are_read_strictly(hinged):
+    row = "[0, -0, 7,-7, 10, -123456,1234567, 99999999, 3.5, 1e2, 42, 5]"
+    gram = hinged.post("/v1/gram", f'{{"X": [{row}, {row}], "Y": {np.eye(12).tolist()}}}',
+                       kernel="linear").ok()["gram"]
+    assert gram == [json.loads(row)] * 2
+    for bad in ["01", "-", "", "--1", "1-", "1 2", "+1", "- 1", "1:", "1/"]:
+        reply = hinged.post("/v1/gram", f'{{"X": [[1, 2, 3, 4, 5], [1, {bad}, 3, 4, 5]], "Y": []}}')
+        reply.problem(400, "invalid_json")
