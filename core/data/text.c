@@ -85,6 +85,9 @@ static hg_span normalise(const hg_ctx *ctx, hg_span text, hg_buffer *scratch, in
     if (count < 0 || (size_t)count > room) {
         return text;
     }
+    for (utf8proc_ssize_t at = 0; at < count; at++) {
+        points[at] = utf8proc_category(points[at]) == UTF8PROC_CATEGORY_ZS ? ' ' : points[at];
+    }
     utf8proc_ssize_t length = utf8proc_reencode(points, count, options);
     return length < 0 ? text : (hg_span){scratch->data, (size_t)length};
 }

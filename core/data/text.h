@@ -35,7 +35,8 @@ size_t hg_utf8_prefix(hg_span text);
 
 /* These give the text itself, or a copy that lasts until `scratch` is used again. */
 
-/* Trimmed, with accents composed (NFC): macOS and Windows store them differently. */
+/* Trimmed, with every kind of space a plain one, and accents composed (NFC): macOS and Windows
+ * store them differently. */
 hg_span hg_compose(const hg_ctx *ctx, hg_span text, hg_buffer *scratch);
 /* The same, and in one case. */
 hg_span hg_fold(const hg_ctx *ctx, hg_span text, hg_buffer *scratch);

@@ -286,3 +286,12 @@ def test_short_integers_in_json_are_read_strictly(hinged):
     for bad in ["01", "-", "", "--1", "1-", "1 2", "+1", "- 1", "1:", "1/"]:
         reply = hinged.post("/v1/gram", f'{{"X": [[1, 2, 3, 4, 5], [1, {bad}, 3, 4, 5]], "Y": []}}')
         reply.problem(400, "invalid_json")
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_any_kind_of_space_is_a_space_in_names_and_categories(hinged, space):
+    table = "home town,y\nSan Jose,a\nSan Jose,a\nOslo,b\nOslo,b\n"
+    hinged.fit("spaces", table)
+    expected = hinged.scores("spaces", table)
+    hinged.fit("spaces", table.replace("n J", f"n{space}J", 1))
+    assert np.array_equal(hinged.scores("spaces", table.replace(" ", space)), expected)
