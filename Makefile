@@ -47,7 +47,8 @@ $(BUILD)/hinged: $(MAIN) $(LIBRARY)
 
 # Learning code is vectorised for the baseline of each machine. Files named *_avx2.c may use more,
 # and are called only once the processor is known to have it.
-$(BUILD)/core/%.o: TUNING += -O3
+CORE_TUNING := -O3
+$(BUILD)/core/%.o: TUNING += $(CORE_TUNING)
 $(BUILD)/%_avx2.c.o: TUNING += $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mavx2 -mfma)
 $(BUILD)/api/resources/reference.c.o: openapi.yaml
 

@@ -27,7 +27,9 @@ typedef uint64_t double_bits __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Constant arguments specialise these functions, and unrolling keeps their arrays in registers. */
 #define INLINE static inline __attribute__((always_inline))
+#ifndef UNROLLED
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 INLINE floats load(const void *from) {
     floats lanes;

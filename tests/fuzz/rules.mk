@@ -8,10 +8,12 @@ FUZZ_CXX ?= clang++
 .PHONY: fuzz fuzzers run-fuzzers
 fuzz: | build/.test-packages
 	@.ci/need clang libclang-rt-dev
-	@$(MAKE) run-fuzzers BUILD=build/fuzz SANITIZE=fuzz CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)'
+	@$(MAKE) run-fuzzers BUILD=build/fuzz SANITIZE=fuzz CORE_TUNING= CFLAGS='-O1 -g' \
+		CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)'
 
 # clang 14 mistakes {0} for an integer where it starts an atomic pointer.
-sanitize_fuzz := $(sanitize_address) -fsanitize=fuzzer-no-link -Wno-int-conversion
+# clang takes many minutes to instrument the unrolled loops.
+sanitize_fuzz := $(sanitize_address) -fsanitize=fuzzer-no-link -DUNROLLED= -Wno-int-conversion
 # Unrolled and then instrumented, the vector routines take minutes to compile.
 build/fuzz/core/simd/simd%.o: TUNING += -O0
 FUZZ_SHARED := $(patsubst %,$(BUILD)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
