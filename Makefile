@@ -24,8 +24,11 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral $(if $(WERROR),-Werror)
 DEFINES := -I. -D_GNU_SOURCE -DHG_VERSION='"$(VERSION)"'
 # No contraction: a result must not depend on where the compiler chose to fuse a multiply and add.
+# gcc 12 can rewrite a loop's addresses to start from 0, take that for a null dereference, and drop
+# every call of the function; the flag on null pointers stops it.
 COMPILE = $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(sanitize_$(SANITIZE)) $(TUNING) \
-	-ffp-contract=off -fno-math-errno -fstack-protector-strong -pthread -MMD -MP
+	-ffp-contract=off -fno-math-errno -fno-delete-null-pointer-checks -fstack-protector-strong \
+	-pthread -MMD -MP
 LINK = $(CFLAGS) $(LDFLAGS) $(sanitize_$(SANITIZE)) -pthread -static-libstdc++ -static-libgcc \
 	-Wl,--as-needed,--gc-sections,-z,relro,-z,now
 LDLIBS := -lmicrohttpd -lgnutls -luv -lcjson -lcsv -linih -lxxhash -lutf8proc -lsodium -lz -lm
