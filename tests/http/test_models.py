@@ -42,7 +42,8 @@ def test_a_failed_refit_leaves_the_old_model(hinged):
     version = hinged.fit("survivor", XOR)["version"]
     hinged.post("/v1/models/survivor/fit", {"X": [[0], [1]], "y": [1, 1]}).problem(400)
     overflowing = {"X": [[1e200], [-1e200]], "y": [0, 1], "kernel": "poly", "gamma": 1}
-    hinged.post("/v1/models/survivor/fit", overflowing, scaler="none").problem(400, "numeric_overflow")
+    reply = hinged.post("/v1/models/survivor/fit", overflowing, scaler="none")
+    reply.problem(400, "numeric_overflow")
     reply = hinged.post("/v1/models/survivor/predict", XOR["X"]).ok()
     assert (reply["version"], reply["predictions"]) == (version, XOR["y"])
 

@@ -20,7 +20,8 @@ CV = "/v1/cross_validate"
 
 def noise(rows=200, share=0.14, seed=0):
     random = np.random.default_rng(seed)
-    return {"X": random.normal(size=(rows, 3)), "y": (np.arange(rows) < round(share * rows)).astype(int)}
+    y = (np.arange(rows) < round(share * rows)).astype(int)
+    return {"X": random.normal(size=(rows, 3)), "y": y}
 
 
 def peer_metrics(y, answers, weights, pos_label):
@@ -52,7 +53,8 @@ def peer_metrics(y, answers, weights, pos_label):
 
 
 # The votes of three neighbours give many tied scores, and probabilities of exactly 0.
-@pytest.mark.parametrize("options", [{}, {"algorithm": "knn", "n_neighbors": 3}], ids=["svc", "knn"])
+@pytest.mark.parametrize("options", [{}, {"algorithm": "knn", "n_neighbors": 3}],
+                         ids=["svc", "knn"])
 @pytest.mark.parametrize("data, pos_label", [("breast_cancer", "malignant"),
                                              ("breast_cancer", "benign"), ("wine", None)])
 @pytest.mark.parametrize("weighted", [False, True])
@@ -266,7 +268,8 @@ def test_the_test_rows_are_stratified_and_never_trained_on(hinged):
 
 def test_compare_ranks_tests_and_saves(hinged):
     candidates = [{"kernel": "linear"}, {"grid": {"C": [0.001, 1]}}, {"algorithm": "knn"}]
-    reply = hinged.post("/v1/compare", csv_bytes("circles"), candidates=candidates[:2], tol=1e-4).ok()
+    reply = hinged.post("/v1/compare", csv_bytes("circles"), candidates=candidates[:2],
+                        tol=1e-4).ok()
     assert [result["mean"] for result in reply["results"]] == pytest.approx([0.995, 0.52])
     assert [result["within_noise"] for result in reply["results"]] == [True, False]
     assert reply["results"][0]["options"]["C"] == 1 and reply["baseline"] == 0.5

@@ -109,13 +109,15 @@ def test_labels_keep_their_type(hinged, labels, datatype, raw):
     request = {"inputs": [tensor([[0], [9]])]}
     (output,) = hinged.post(INFER, request).ok()["outputs"]
     assert (output["datatype"], output["data"]) == (datatype, labels)
-    assert split(hinged.post(INFER, {**request, "parameters": {"binary_data_output": True}}))[1] == raw
+    request["parameters"] = {"binary_data_output": True}
+    assert split(hinged.post(INFER, request))[1] == raw
 
 
 def test_columns_by_name(hinged):
     hinged.fit("oip", "age,town,y\n20,Oslo,a\n25,Oslo,a\n60,Zürich,b\n65,Zürich,b\n")
     inputs = hinged.get("/v2/models/oip").ok()["inputs"]
-    assert [(one["name"], one["datatype"]) for one in inputs] == [("age", "FP64"), ("town", "BYTES")]
+    assert [(one["name"], one["datatype"]) for one in inputs] == [
+        ("age", "FP64"), ("town", "BYTES")]
     towns = packed(["Zürich", "Oslo", "Rome"])
     request = {"inputs": [binary_input("town", "BYTES", [3], towns),
                           tensor([[61], [22], [None]], "age")], "outputs": ALL_OUTPUTS[2:]}
