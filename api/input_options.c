@@ -1,6 +1,6 @@
 /* The options that concern data. */
 #include "api/input_state.h"
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "api/routes.h"
 
 static bool refuse(const hg_input *input, const char *option, const char *why) {

@@ -1,6 +1,6 @@
 #include "api/routes.h"
 
-#include "api/handlers.h"
+#include "api/resources/handlers.h"
 #include "core/model/model.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 #include "server/access.h"
 
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "api/routes.h"
 #include "server/listener.h"
 

@@ -1,7 +1,7 @@
 #include "server/connection.h"
 
 #include "api/problem.h"
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "api/routes.h"
 #include "server/log.h"
 

@@ -1,6 +1,6 @@
 #include "server/metrics.h"
 
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "config/machine.h"
 #include "core/base/number.h"
 #include "server/log.h"

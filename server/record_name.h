@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "api/storage.h"
+#include "api/registry/storage.h"
 
 typedef struct {
     char text[256];

@@ -1,6 +1,6 @@
 #include "server/server.h"
 
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "server/heap.h"
 #include "server/log.h"
 

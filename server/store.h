@@ -10,7 +10,7 @@
  * store.c opens the directory and changes it; store_read.c lists it and loads it. */
 #pragma once
 
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "config/settings.h"
 
 /* A folder for each shelf, and then the directory itself. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/formats/safetensors.h"
-#include "api/storage.h"
+#include "api/registry/storage.h"
 
 /* Raised only when an older release could misread a file. Every earlier one stays readable. */
 enum { HG_FILE_FORMAT = 1 };

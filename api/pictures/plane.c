@@ -1,6 +1,6 @@
 #include "api/pictures/plane.h"
 
-#include "api/params.h"
+#include "api/models/params.h"
 #include "core/data/text.h"
 
 #include <stdlib.h>

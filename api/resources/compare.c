@@ -1,7 +1,7 @@
 /* POST /v1/compare */
-#include "api/handlers.h"
-#include "api/params.h"
+#include "api/models/params.h"
 #include "api/pictures/pictures.h"
+#include "api/resources/handlers.h"
 #include "api/routes.h"
 #include "api/search/candidates.h"
 

@@ -1,6 +1,6 @@
 /* POST /v1/cross_validate */
-#include "api/handlers.h"
-#include "api/params.h"
+#include "api/models/params.h"
+#include "api/resources/handlers.h"
 #include "api/search/study.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* /v1/datasets: tables that are read once and then used by name. */
-#include "api/handlers.h"
 #include "api/input.h"
-#include "api/registry.h"
+#include "api/registry/registry.h"
+#include "api/resources/handlers.h"
 #include "core/data/survey.h"
 
 static void describe_columns(hg_call *call, cJSON *object, const hg_table *table) {

@@ -1,8 +1,8 @@
 /* POST /v1/models/{name}/fit */
-#include "api/describe.h"
-#include "api/handlers.h"
-#include "api/learning.h"
-#include "api/params.h"
+#include "api/models/describe.h"
+#include "api/models/learning.h"
+#include "api/models/params.h"
+#include "api/resources/handlers.h"
 
 typedef struct {
     hg_params params;

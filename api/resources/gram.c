@@ -1,8 +1,8 @@
 /* POST /v1/gram */
 #include "core/svm/gram.h"
-#include "api/handlers.h"
 #include "api/input.h"
-#include "api/params.h"
+#include "api/models/params.h"
+#include "api/resources/handlers.h"
 #include "core/base/number.h"
 
 /* About a gigabyte of JSON. */

@@ -1,6 +1,6 @@
 /* What a model learnt: support vectors, coefficients, importances and trees. */
-#include "api/describe.h"
-#include "api/handlers.h"
+#include "api/models/describe.h"
+#include "api/resources/handlers.h"
 #include "core/model/algorithms.h"
 
 typedef bool has_view(const hg_algorithm *algorithm);

@@ -1,8 +1,8 @@
 /* Jobs as clients see them. A request with a body may begin on a worker, so each handler first
  * moves to the loop, where the host can be asked. */
-#include "api/handlers.h"
 #include "api/host.h"
 #include "api/problem.h"
+#include "api/resources/handlers.h"
 
 #include <math.h>
 

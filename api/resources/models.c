@@ -1,7 +1,7 @@
 /* Listing, describing and deleting models. */
-#include "api/describe.h"
-#include "api/handlers.h"
-#include "api/registry.h"
+#include "api/models/describe.h"
+#include "api/registry/registry.h"
+#include "api/resources/handlers.h"
 
 void hg_handle_list_models(hg_call *call) {
     if (!hg_args_finish(&call->args)) {

@@ -1,5 +1,5 @@
 /* GET / and /page/{file}: the files of api/web. */
-#include "api/handlers.h"
+#include "api/resources/handlers.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* GET /v1/models/{name}/boundary.svg and /search.svg */
 #include "api/pictures/pictures.h"
 
-#include "api/describe.h"
-#include "api/handlers.h"
+#include "api/models/describe.h"
 #include "api/pictures/terrain.h"
+#include "api/resources/handlers.h"
 
 #include <string.h>
 

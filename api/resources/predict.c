@@ -1,8 +1,8 @@
 /* POST /v1/models/{name}/predict, /decision_function and /probability: one job, three views. */
-#include "api/describe.h"
-#include "api/handlers.h"
 #include "api/input.h"
-#include "api/verdict.h"
+#include "api/models/describe.h"
+#include "api/models/verdict.h"
+#include "api/resources/handlers.h"
 
 /* The first two are in the order of the words that `include` takes. */
 enum { SHOW_PROBABILITIES = 1, SHOW_SCORES = 2, SHOW_PREDICTIONS = 4 };

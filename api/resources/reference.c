@@ -1,6 +1,6 @@
 /* What the API says about itself: GET /v1/algorithms and /openapi.yaml. */
-#include "api/handlers.h"
-#include "api/params.h"
+#include "api/models/params.h"
+#include "api/resources/handlers.h"
 #include "core/model/algorithms.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* POST /v1/models/{name}/score */
-#include "api/describe.h"
-#include "api/handlers.h"
 #include "api/input.h"
+#include "api/models/describe.h"
+#include "api/models/verdict.h"
 #include "api/pictures/pictures.h"
-#include "api/verdict.h"
+#include "api/resources/handlers.h"
 
 typedef struct {
     const hg_model *model;

@@ -1,6 +1,6 @@
 /* Probes and metrics. They ignore options, since some monitors add their own to defeat caches. */
-#include "api/handlers.h"
 #include "api/host.h"
+#include "api/resources/handlers.h"
 
 static void reply_status(hg_call *call, const char *status) {
     cJSON *reply = hg_json_root(&call->ctx, &call->arena);

@@ -1,10 +1,10 @@
 /* Model files, out and in. */
-#include "api/describe.h"
 #include "api/formats/encoding.h"
 #include "api/formats/libsvm_model_text.h"
 #include "api/formats/model_file.h"
-#include "api/handlers.h"
-#include "api/learning.h"
+#include "api/models/describe.h"
+#include "api/models/learning.h"
+#include "api/resources/handlers.h"
 
 enum { FORMAT_HINGED, FORMAT_LIBSVM, FORMAT_RANGE };
 

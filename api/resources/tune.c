@@ -1,7 +1,7 @@
 /* POST /v1/models/{name}/tune */
-#include "api/describe.h"
-#include "api/handlers.h"
-#include "api/params.h"
+#include "api/models/describe.h"
+#include "api/models/params.h"
+#include "api/resources/handlers.h"
 #include "api/search/grids.h"
 #include "api/search/study.h"
 

@@ -1,6 +1,6 @@
 /* POST /v2/models/{name}/infer */
-#include "api/describe.h"
-#include "api/handlers.h"
+#include "api/models/describe.h"
+#include "api/resources/handlers.h"
 #include "api/v2/outputs.h"
 #include "api/v2/request.h"
 #include "core/base/random.h"

@@ -1,7 +1,7 @@
 /* The Open Inference Protocol's descriptions of the server and its models. */
-#include "api/describe.h"
-#include "api/handlers.h"
-#include "api/registry.h"
+#include "api/models/describe.h"
+#include "api/registry/registry.h"
+#include "api/resources/handlers.h"
 #include "api/v2/outputs.h"
 
 void hg_handle_v2_server(hg_call *call) {

@@ -1,7 +1,7 @@
 /* A model's versions, and going back to one. */
-#include "api/describe.h"
-#include "api/handlers.h"
-#include "api/registry.h"
+#include "api/models/describe.h"
+#include "api/registry/registry.h"
+#include "api/resources/handlers.h"
 
 void hg_handle_versions(hg_call *call) {
     const hg_ctx *ctx = &call->ctx;

@@ -1,6 +1,6 @@
 #include "api/search/candidates.h"
 
-#include "api/params.h"
+#include "api/models/params.h"
 #include "api/search/grids.h"
 #include "core/model/algorithms.h"
 

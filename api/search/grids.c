@@ -1,6 +1,6 @@
 #include "api/search/grids.h"
 
-#include "api/params.h"
+#include "api/models/params.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The results of a study, as JSON. */
-#include "api/params.h"
+#include "api/models/params.h"
 #include "api/problem.h"
 #include "api/search/study.h"
 

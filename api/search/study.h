@@ -2,8 +2,8 @@
  * from some grids, and the refit and test of the winner. */
 #pragma once
 
-#include "api/learning.h"
-#include "api/verdict.h"
+#include "api/models/learning.h"
+#include "api/models/verdict.h"
 #include "core/search/ranking.h"
 
 typedef struct {

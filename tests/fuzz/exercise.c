@@ -1,7 +1,7 @@
 #include "tests/fuzz/exercise.h"
 
 #include "api/input.h"
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "core/data/pipeline.h"
 #include "core/simd/points.h"
 

@@ -4,7 +4,7 @@
  * Its first byte picks the model. Edits to tensors are sealed with a new checksum, as a forger
  * would; edits to the file's own bytes come after that, and try the header's parser. */
 #include "api/formats/model_file.h"
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "api/routes.h"
 #include "core/model/algorithms.h"
 #include "tests/fuzz/requests.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/requests.h"
 
-#include "api/registry.h"
+#include "api/registry/registry.h"
 
 #include <stdlib.h>
 

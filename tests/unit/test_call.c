@@ -1,5 +1,5 @@
 /* The API, called with no socket. */
-#include "api/registry.h"
+#include "api/registry/registry.h"
 #include "api/routes.h"
 #include "tests/unit/harness.h"
 

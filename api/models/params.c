@@ -1,4 +1,4 @@
-#include "api/params.h"
+#include "api/models/params.h"
 
 #include "core/model/algorithms.h"
 

@@ -4,7 +4,7 @@
  * Names are never forgotten, because the numbers of a deleted name must not be given out again. */
 #pragma once
 
-#include "api/storage.h"
+#include "api/registry/storage.h"
 
 #include <pthread.h>
 

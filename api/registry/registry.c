@@ -1,6 +1,6 @@
-#include "api/registry.h"
+#include "api/registry/registry.h"
 
-#include "api/catalog.h"
+#include "api/registry/catalog.h"
 
 #include <stdio.h>
 #include <stdlib.h>

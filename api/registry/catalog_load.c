@@ -1,6 +1,6 @@
 /* Brings the catalogs into line with the records that storage holds, however a crash left them and
  * whatever another process has done since. */
-#include "api/catalog.h"
+#include "api/registry/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>

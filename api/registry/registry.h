@@ -4,7 +4,7 @@
  * is held until `arena` is freed; what is not there fails the task with a 404. */
 #pragma once
 
-#include "api/storage.h"
+#include "api/registry/storage.h"
 #include "core/data/table.h"
 
 typedef struct hg_registry hg_registry;

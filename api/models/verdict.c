@@ -1,4 +1,4 @@
-#include "api/verdict.h"
+#include "api/models/verdict.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "api/learning.h"
+#include "api/models/learning.h"
 
-#include "api/params.h"
-#include "api/registry.h"
+#include "api/models/params.h"
+#include "api/registry/registry.h"
 #include "core/model/portrait.h"
 
 #include <math.h>

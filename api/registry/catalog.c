@@ -1,4 +1,4 @@
-#include "api/catalog.h"
+#include "api/registry/catalog.h"
 
 #include <inttypes.h>
 #include <stdio.h>

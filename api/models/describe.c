@@ -1,7 +1,7 @@
-#include "api/describe.h"
+#include "api/models/describe.h"
 
-#include "api/params.h"
-#include "api/registry.h"
+#include "api/models/params.h"
+#include "api/registry/registry.h"
 
 #include <string.h>
 
