@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "core/data/labels.h"
 #include "core/data/matrix.h"
+#include "core/samples/classes.h"
 
 #include <cjson/cJSON.h>
 

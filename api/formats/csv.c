@@ -2,7 +2,7 @@
  * of them are not data. */
 #include "api/formats/csv_layout.h"
 #include "api/formats/csv_records.h"
-#include "core/data/builder.h"
+#include "core/table/builder.h"
 
 typedef struct {
     hg_csv_cursor *cursor;

@@ -42,7 +42,7 @@ static outline outline_record(const hg_csv_cursor *cursor) {
             record.has_values = reading.meaning != HG_IS_TEXT && reading.meaning != HG_IS_MISSING;
             if (record.filled == 0) {
                 record.opens_with_text = reading.meaning == HG_IS_TEXT;
-                record.opens_with_fraction = reading.signs & (HG_SHOWS_POINT | HG_DOUBTS);
+                record.opens_with_fraction = reading.clues & (HG_SHOWS_POINT | HG_DOUBTS);
             }
         }
         record.filled++;

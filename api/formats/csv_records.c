@@ -3,7 +3,7 @@
 #include "api/formats/csv_records.h"
 
 #include "api/formats/format.h"
-#include "core/data/builder.h"
+#include "core/table/builder.h"
 
 enum { PIECE_BYTES = 64 << 10 };
 

@@ -1,7 +1,7 @@
 /* Splits CSV text into records and their fields. */
 #pragma once
 
-#include "core/data/cell.h"
+#include "core/table/cell.h"
 
 #include <csv.h>
 

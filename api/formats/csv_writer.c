@@ -1,6 +1,6 @@
 #include "api/formats/csv_writer.h"
 
-#include "core/data/reading.h"
+#include "core/table/reading.h"
 
 #include <csv.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/args.h"
-#include "core/data/table.h"
+#include "core/table/table.h"
 
 typedef enum { HG_UNSAID, HG_NO, HG_YES } hg_said;
 

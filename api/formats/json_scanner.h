@@ -1,7 +1,7 @@
 /* Walks JSON text without building a tree. Strict, but for Python's NaN and Infinity. */
 #pragma once
 
-#include "core/data/builder.h"
+#include "core/table/builder.h"
 
 typedef struct {
     const hg_ctx *ctx;

@@ -1,6 +1,6 @@
 #include "api/formats/format.h"
 #include "api/formats/libsvm_model_text.h"
-#include "core/data/builder.h"
+#include "core/table/builder.h"
 
 static const char SPACES[] = " \t";
 

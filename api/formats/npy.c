@@ -3,7 +3,7 @@
 #include "api/formats/format.h"
 #include "api/formats/items.h"
 #include "core/data/blocks.h"
-#include "core/data/builder.h"
+#include "core/table/builder.h"
 
 #include <stdio.h>
 

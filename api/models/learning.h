@@ -1,7 +1,7 @@
 /* The steps that every route which fits a model shares. */
 #pragma once
 
-#include "api/input.h"
+#include "api/input/input.h"
 #include "core/model/model.h"
 
 /* The request's samples, less any classes that the options give no weight. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "api/registry/storage.h"
-#include "core/data/table.h"
+#include "core/table/table.h"
 
 typedef struct hg_registry hg_registry;
 

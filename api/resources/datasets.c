@@ -1,8 +1,8 @@
 /* /v1/datasets: tables that are read once and then used by name. */
-#include "api/input.h"
+#include "api/input/input.h"
 #include "api/registry/registry.h"
 #include "api/resources/handlers.h"
-#include "core/data/survey.h"
+#include "core/table/survey.h"
 
 static void describe_columns(hg_call *call, cJSON *object, const hg_table *table) {
     const hg_ctx *ctx = &call->ctx;

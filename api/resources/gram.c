@@ -1,6 +1,6 @@
 /* POST /v1/gram */
 #include "core/svm/gram.h"
-#include "api/input.h"
+#include "api/input/input.h"
 #include "api/models/params.h"
 #include "api/resources/handlers.h"
 #include "core/base/number.h"

@@ -1,5 +1,5 @@
 /* POST /v1/models/{name}/predict, /decision_function and /probability: one job, three views. */
-#include "api/input.h"
+#include "api/input/input.h"
 #include "api/models/describe.h"
 #include "api/models/verdict.h"
 #include "api/resources/handlers.h"

@@ -1,5 +1,5 @@
 /* POST /v1/models/{name}/score */
-#include "api/input.h"
+#include "api/input/input.h"
 #include "api/models/describe.h"
 #include "api/models/verdict.h"
 #include "api/pictures/pictures.h"

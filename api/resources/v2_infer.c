@@ -4,7 +4,7 @@
 #include "api/v2/outputs.h"
 #include "api/v2/request.h"
 #include "core/base/random.h"
-#include "core/data/frame.h"
+#include "core/samples/frame.h"
 
 typedef struct {
     const hg_model *model;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/data/table.h"
+#include "core/table/table.h"
 
 #define HG_V2_HEADER_LENGTH "Inference-Header-Content-Length"
 

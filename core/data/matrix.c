@@ -15,6 +15,20 @@ bool hg_all_finite(const double *values, size_t count) {
     return carries >> 63 == 0;
 }
 
+double hg_sparse_value(const hg_matrix *matrix, size_t row, size_t column) {
+    hg_row entries = hg_matrix_row(matrix, row);
+    size_t low = 0;
+    for (size_t high = entries.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (entries.columns[middle] < column) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < entries.count && entries.columns[low] == column ? entries.values[low] : 0;
+}
+
 hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count) {
     hg_matrix slice = *matrix;
     slice.rows = count;

@@ -42,6 +42,28 @@ static inline size_t hg_matrix_stored(const hg_matrix *matrix) {
                                 : matrix->rows * matrix->cols;
 }
 
+double hg_sparse_value(const hg_matrix *matrix, size_t row, size_t column);
+
+static inline double hg_matrix_value(const hg_matrix *matrix, size_t row, size_t column) {
+    return hg_is_sparse(matrix) ? hg_sparse_value(matrix, row, column)
+                                : matrix->values[row * matrix->cols + column];
+}
+
+/* Some rows of a table or a matrix, rising. `picks` is NULL when they are the first `count`. */
+typedef struct {
+    const uint32_t *picks;
+    size_t count;
+} hg_rows;
+
+static inline size_t hg_rows_at(hg_rows rows, size_t index) {
+    return rows.picks ? rows.picks[index] : index;
+}
+
+/* Whether values this few are better held as sparse rows than worked on by the dense code. */
+static inline bool hg_worth_sparse(size_t rows, size_t cols, size_t stored) {
+    return rows * cols > 64 * rows + 16 * stored;
+}
+
 bool hg_all_finite(const double *values, size_t count);
 
 /* A view of `count` rows from `first`. */

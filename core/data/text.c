@@ -39,6 +39,10 @@ bool hg_is_one_of(hg_span text, const char *const *words) {
     return false;
 }
 
+int hg_by_bytes(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static size_t ascii_prefix(hg_span text) {
     const uint64_t ones = 0x0101010101010101U;
     size_t at = 0;

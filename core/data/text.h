@@ -30,6 +30,8 @@ static inline bool hg_is_letter(char c) {
 hg_span hg_trim(hg_span text);
 /* Whether it is one of `words`, which NULL ends, in any ASCII case. */
 bool hg_is_one_of(hg_span text, const char *const *words);
+/* For qsort() of an array of strings. */
+int hg_by_bytes(const void *a, const void *b);
 /* How many bytes at its start are UTF-8 with no NUL. */
 size_t hg_utf8_prefix(hg_span text);
 

@@ -1,7 +1,7 @@
 /* A fitted algorithm and the way to read its scores: a model without its pipeline. */
 #pragma once
 
-#include "core/data/pipeline.h"
+#include "core/pipeline/pipeline.h"
 #include "core/select/decision.h"
 
 /* An imported model's tensor for hg_decider's `tie_ranks`. */

@@ -1,5 +1,6 @@
 #include "core/model/model.h"
 
+#include "core/data/stored_warnings.h"
 #include "core/model/stored_params.h"
 
 #include <stdio.h>
@@ -8,32 +9,6 @@
 
 /* The start of the year 10000, past which a date has no RFC 3339 form. */
 static const double LAST_DATE = 253402300800;
-
-static bool save_warnings(const hg_ctx *ctx, hg_tensors *tensors) {
-    HG_SCRATCH(scratch);
-    const hg_warnings *warnings = ctx->warnings ? ctx->warnings : &(hg_warnings){0};
-    const char **texts = HG_NEW(ctx, &scratch, const char *, 2 * warnings->count);
-    size_t count = 0;
-    for (const hg_warning *warning = warnings->first; texts && warning; warning = warning->next) {
-        texts[count++] = warning->code;
-        texts[count++] = warning->detail;
-    }
-    return texts && hg_tensors_add_strings(ctx, tensors, "about.warnings", texts, count);
-}
-
-static bool open_warnings(const hg_ctx *ctx, hg_model *model) {
-    HG_SCRATCH(scratch);
-    size_t count;
-    const char **texts =
-        hg_tensors_strings(ctx, &scratch, &model->tensors, "about.warnings", &count);
-    model->warnings.arena = &model->tensors.arena;
-    hg_ctx keeping = *ctx;
-    keeping.warnings = &model->warnings;
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        hg_warn(&keeping, texts[i], "%s", texts[i + 1]);
-    }
-    return hg_ok(ctx);
-}
 
 static void warn_unconverged(const hg_ctx *ctx, const hg_params *params) {
     bool unscaled = hg_param_is(params, "scaler", "none");
@@ -81,7 +56,8 @@ hg_model *hg_model_assemble(const hg_ctx *ctx, hg_tensors *tensors, const hg_pro
     bool saved =
         hg_params_save(ctx, origin->params, tensors) &&
         hg_schema_save(ctx, origin->schema, tensors) &&
-        hg_classes_save(ctx, origin->classes, tensors) && save_warnings(ctx, tensors) &&
+        hg_classes_save(ctx, origin->classes, tensors) &&
+        hg_warnings_save(ctx, ctx->warnings, tensors, "about.warnings") &&
         hg_tensors_copy(ctx, tensors, "about.class_totals", HG_F64, (size_t)origin->classes->count,
                         1, origin->class_totals) &&
         hg_tensors_add_number(ctx, tensors, "about.n_samples", (double)origin->n_samples) &&
@@ -96,8 +72,7 @@ static bool open_parts(const hg_ctx *ctx, hg_model *model) {
     hg_params params;
     if (!hg_params_open(ctx, tensors, &params) ||
         !hg_schema_open(ctx, &tensors->arena, tensors, &model->schema) ||
-        !hg_classes_open(ctx, &tensors->arena, tensors, &model->classes) ||
-        !hg_tensors_check(ctx, model->classes.count >= 2, "classes")) {
+        !hg_classes_open(ctx, &tensors->arena, tensors, &model->classes)) {
         return false;
     }
     model->class_totals = hg_tensors_data(ctx, tensors, "about.class_totals", HG_F64,
@@ -107,7 +82,8 @@ static bool open_parts(const hg_ctx *ctx, hg_model *model) {
     model->created = hg_tensors_number(ctx, tensors, "about.created", 0, LAST_DATE);
     model->fit_seconds = hg_tensors_number(ctx, tensors, "about.fit_seconds", 0, LAST_DATE);
     model->pipeline = hg_pipeline_open(ctx, &tensors->arena, &model->schema, tensors);
-    return open_warnings(ctx, model) &&
+    model->warnings.arena = &tensors->arena;
+    return hg_warnings_open(ctx, tensors, "about.warnings", &model->warnings) &&
            hg_classifier_open(ctx, tensors, &params, hg_pipeline_width(model->pipeline),
                               model->classes.count, &model->classifier);
 }
@@ -137,6 +113,14 @@ void hg_model_release(hg_model *model) {
     if (model && atomic_fetch_sub(&model->references, 1) == 1) {
         hg_tensors_free(&model->tensors);
     }
+}
+
+static void release(void *model) {
+    hg_model_release(model);
+}
+
+hg_model *hg_model_hold(const hg_ctx *ctx, hg_arena *arena, hg_model *model) {
+    return model && hg_arena_defer(ctx, arena, release, model) ? model : NULL;
 }
 
 bool hg_model_add_note(const hg_ctx *ctx, hg_model *model, const char *name, const char *text) {

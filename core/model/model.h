@@ -50,6 +50,8 @@ hg_model *hg_model_open(const hg_ctx *ctx, hg_tensors *tensors);
 
 hg_model *hg_model_retain(hg_model *model);
 void hg_model_release(hg_model *model);
+/* Gives the caller's reference to the arena. Returns the model, or NULL if it is or on failure. */
+hg_model *hg_model_hold(const hg_ctx *ctx, hg_arena *arena, hg_model *model);
 
 /* Text that travels with the model, such as the search that chose it. Add it before publishing. */
 bool hg_model_add_note(const hg_ctx *ctx, hg_model *model, const char *name, const char *text);

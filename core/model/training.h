@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/algorithm/algorithm.h"
-#include "core/data/pipeline.h"
+#include "core/pipeline/pipeline.h"
 #include "core/select/metrics.h"
 
 /* Some rows of the samples, holding every class. */

@@ -1,8 +1,8 @@
 #include "tests/fuzz/exercise.h"
 
-#include "api/input.h"
+#include "api/input/input.h"
 #include "api/registry/registry.h"
-#include "core/data/pipeline.h"
+#include "core/pipeline/pipeline.h"
 #include "core/simd/points.h"
 
 #include <stdio.h>

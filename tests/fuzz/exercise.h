@@ -2,7 +2,7 @@
  * promise is broken along the way. */
 #pragma once
 
-#include "core/data/table.h"
+#include "core/table/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include "core/base/random.h"
 #include "core/data/dictionary.h"
-#include "core/data/reading.h"
+#include "core/table/reading.h"
 #include "tests/unit/harness.h"
 
 #include <stdio.h>
@@ -136,7 +136,7 @@ START_TEST(numbers_are_read_as_people_write_them) {
     for (size_t i = 0; i < HG_COUNT(cases); i++) {
         hg_reading reading = hg_read_text(hg_span_of(cases[i].text));
         ck_assert_msg(reading.meaning == HG_IS_NUMBER && reading.value == cases[i].value &&
-                          !(reading.signs & HG_DOUBTS),
+                          !(reading.clues & HG_DOUBTS),
                       "%s was read as %g", cases[i].text, reading.value);
     }
 }
@@ -144,13 +144,13 @@ END_TEST
 
 START_TEST(three_digits_after_one_mark_are_read_both_ways) {
     hg_reading comma = hg_read_text(hg_span_of("$12,345"));
-    ck_assert(comma.signs & HG_DOUBTS_COMMA && comma.value == 12.345 && comma.if_grouped == 12345);
+    ck_assert(comma.clues & HG_DOUBTS_COMMA && comma.value == 12.345 && comma.if_grouped == 12345);
     hg_cell cell;
     ck_assert(scans_whole("-1.005", '.', &cell));
     hg_reading point = hg_read_cell(cell);
-    ck_assert(point.signs == HG_DOUBTS_POINT && point.value == -1.005 && point.if_grouped == -1005);
+    ck_assert(point.clues == HG_DOUBTS_POINT && point.value == -1.005 && point.if_grouped == -1005);
     ck_assert(scans_whole("1234,567", ',', &cell));
-    ck_assert_int_eq(hg_read_cell(cell).signs, HG_SHOWS_COMMA);
+    ck_assert_int_eq(hg_read_cell(cell).clues, HG_SHOWS_COMMA);
 }
 END_TEST
 

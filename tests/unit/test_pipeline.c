@@ -1,6 +1,6 @@
 #include "core/base/random.h"
-#include "core/data/pipeline.h"
-#include "core/data/statistics.h"
+#include "core/pipeline/pipeline.h"
+#include "core/pipeline/statistics.h"
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>

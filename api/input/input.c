@@ -1,0 +1,263 @@
+#include "api/input/state.h"
+#include "core/samples/frame.h"
+#include "core/table/finder.h"
+
+/* Cells that can be worked through in a fraction of a millisecond. */
+enum { MOST_CELLS_ON_LOOP = 16 << 10 };
+
+static void release_sent(void *arg) {
+    hg_input *input = arg;
+    hg_table_release(input->sent);
+    input->sent = NULL;
+}
+
+static bool names_dataset(const hg_args *args) {
+    for (size_t i = 0; i < args->count; i++) {
+        if (strcmp(args->items[i].name, "dataset") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+hg_input *hg_input_open(hg_call *call, hg_input_use use) {
+    hg_input *input = HG_NEW(&call->ctx, &call->arena, hg_input, 1);
+    if (!input || !hg_arena_defer(&call->ctx, &call->arena, release_sent, input)) {
+        return NULL;
+    }
+    input->call = call;
+    input->use = use;
+    bool for_model = use == HG_INPUT_SCORE || use == HG_INPUT_PREDICT;
+    bool splits = use == HG_INPUT_SEARCH || use == HG_INPUT_STORE;
+    input->upload = (hg_upload){
+        .args = &call->args,
+        .takes = {[HG_ROLE_LABELS] = use != HG_INPUT_GRAM,
+                  [HG_ROLE_WEIGHTS] = use != HG_INPUT_GRAM,
+                  [HG_ROLE_FOLDS] = splits,
+                  [HG_ROLE_GROUPS] = splits || use == HG_INPUT_FIT},
+        .takes_record = for_model && !names_dataset(&call->args),
+        .second = use == HG_INPUT_GRAM ? &input->second : NULL,
+    };
+    bool opened = hg_input_identify(input) &&
+                  (!input->format || !input->format->holds_options || hg_input_read_body(input)) &&
+                  hg_input_read_options(input);
+    return opened ? input : NULL;
+}
+
+bool hg_input_is_heavy(const hg_input *input) {
+    const hg_table *table = input->stored ? input->stored : input->sent;
+    return table && table->cells.rows * table->cells.cols > MOST_CELLS_ON_LOOP;
+}
+
+/* The body's table, with the names that the query gives it. */
+static hg_table *read_sent(hg_input *input) {
+    const hg_ctx *ctx = &input->call->ctx;
+    if (!input->format || input->upload.only_options) {
+        hg_fail(ctx, HG_E_INVALID_DATA, "%s%s",
+                input->format ? "The body has no X. Put the rows there, as in {\"X\": [[1, 2]]}"
+                              : "The request has no data. Send a file as its body (with curl, "
+                                "--data-binary @file.csv)",
+                input->use == HG_INPUT_STORE ? "." : ", or name a stored data set with dataset.");
+        return NULL;
+    }
+    if (!input->sent && !hg_input_read_body(input)) {
+        return NULL;
+    }
+    hg_table *table = input->sent;
+    hg_column_list names = input->feature_names;
+    if (names.items && !hg_table_set_feature_names(ctx, table, names.items, names.count)) {
+        return NULL;
+    }
+    for (hg_role role = 0; role < HG_ROLES; role++) {
+        hg_source given = input->choices.sources[role];
+        if (table->lists[role] && (given.list || given.column)) {
+            hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = given.list ? "y" : "target"},
+                       "The body has labels of its own, so leave out %s.",
+                       given.list ? "y" : "target");
+            return NULL;
+        }
+    }
+    table->decimal = input->upload.dialect.decimal;
+    return table;
+}
+
+/* What the request says comes first, and then what came with the table. */
+static void complete_sources(hg_input *input, const hg_table *table) {
+    for (hg_role role = 0; role < HG_ROLES; role++) {
+        hg_source *source = &input->choices.sources[role];
+        if (input->upload.takes[role] && !source->list && !source->column) {
+            const hg_table *beside = input->sent ? input->sent->lists[role] : NULL;
+            source->list = beside ? beside : table->lists[role];
+            source->column = role == HG_ROLE_LABELS ? table->target : NULL;
+        }
+    }
+}
+
+/* Sets `view`. */
+static bool settle(hg_input *input, const hg_schema *schema) {
+    const hg_ctx *ctx = &input->call->ctx;
+    const hg_table *source = input->stored ? input->stored : read_sent(input);
+    if (!source) {
+        return false;
+    }
+    hg_table table = *source;
+    hg_dialect dialect = input->upload.dialect;
+    table.decimal = (char)(dialect.decimal ? dialect.decimal : table.decimal);
+    if (dialect.header && table.header != HG_HEADER_NEVER) {
+        table.header = dialect.header == HG_YES ? HG_HEADER_PRESENT : HG_HEADER_ABSENT;
+        table.header_is_guess = false;
+    }
+    table.expendable = !input->stored && !input->keep.count;
+    complete_sources(input, &table);
+    input->view = hg_table_settle_for(ctx, &table, schema);
+    return hg_ok(ctx);
+}
+
+/* A long fit should not hold the cells as well as the frame that was made of them. */
+static bool let_go(hg_input *input, const hg_matrix *frame) {
+    if (!input->keep.count && frame->values != input->view.cells.values) {
+        release_sent(input);
+    }
+    return true;
+}
+
+bool hg_input_samples(hg_input *input, bool as_is, hg_samples *out) {
+    hg_call *call = input->call;
+    input->choices.as_is = as_is;
+    return settle(input, NULL) &&
+           hg_samples_infer(&call->ctx, &call->arena, &input->view, &input->choices, out) &&
+           let_go(input, &out->frame);
+}
+
+bool hg_input_truth(hg_input *input, const hg_schema *schema, const hg_classes *classes,
+                    hg_samples *out) {
+    hg_call *call = input->call;
+    return settle(input, schema) &&
+           hg_samples_match(&call->ctx, &call->arena, &input->view, &input->choices, schema,
+                            classes, out) &&
+           let_go(input, &out->frame);
+}
+
+static bool find_kept_columns(hg_input *input) {
+    hg_call *call = input->call;
+    if (input->keep.count == 0 || input->view.cells.rows + input->view.cells.cols == 0) {
+        return true;
+    }
+    HG_SCRATCH_FINDER(finder, &call->ctx, &input->view);
+    input->kept_columns = HG_NEW(&call->ctx, &call->arena, int32_t, input->keep.count);
+    for (size_t i = 0; i < input->keep.count && hg_ok(&call->ctx); i++) {
+        input->kept_columns[i] = hg_find_column(&finder, "keep", input->keep.items[i]);
+    }
+    return hg_ok(&call->ctx);
+}
+
+static bool frame_every_row(hg_call *call, const hg_table *table, const hg_schema *schema,
+                            const hg_role_columns *roles, hg_matrix *out) {
+    return hg_frame_for_model(&call->ctx, &call->arena, table, (hg_rows){NULL, table->cells.rows},
+                              schema, roles, out);
+}
+
+bool hg_input_frame(hg_input *input, const hg_schema *schema, hg_matrix *out) {
+    hg_call *call = input->call;
+    if (!settle(input, schema)) {
+        return false;
+    }
+    const hg_table *view = &input->view;
+    if (view->header > HG_HEADER_ABSENT && view->cells.rows == 0 && *view->hint) {
+        return hg_fail(&call->ctx, HG_E_INVALID_DATA, "The data has a header but no rows.%s",
+                       view->hint);
+    }
+    hg_role_columns roles = HG_NO_ROLES;
+    const char *target = input->choices.sources[HG_ROLE_LABELS].column;
+    if (target && !view->names && view->cells.rows > 0) {
+        HG_SCRATCH_FINDER(finder, &call->ctx, view);
+        roles.of[HG_ROLE_LABELS] = hg_find_column(&finder, "target", target);
+    }
+    return find_kept_columns(input) && hg_ok(&call->ctx) &&
+           frame_every_row(call, view, schema, &roles, out) && let_go(input, out);
+}
+
+static bool refuse_gaps(const hg_ctx *ctx, const hg_table *table, const hg_schema *schema,
+                        const hg_matrix *frame) {
+    for (size_t i = 0; i < frame->rows; i++) {
+        hg_row row = hg_matrix_row(frame, i);
+        for (size_t at = 0; at < row.count; at++) {
+            if (isnan(row.values[at])) {
+                char spare[HG_SPARE_NAME_SIZE];
+                hg_place place = {hg_table_line(table, i),
+                                  hg_schema_feature(schema, hg_row_column(&row, at), spare).name,
+                                  NULL};
+                return hg_fail_at(ctx, HG_E_INVALID_VALUE, place,
+                                  "Row %zu has no value in column %s, and a kernel needs every "
+                                  "one. Fill it in.",
+                                  place.row, HG_QUOTE(place.column));
+            }
+        }
+    }
+    return true;
+}
+
+bool hg_input_pair(hg_input *input, hg_matrix *x, hg_matrix *y) {
+    hg_call *call = input->call;
+    const hg_ctx *ctx = &call->ctx;
+    hg_samples first;
+    input->choices.as_is = true;
+    if (!settle(input, NULL) ||
+        !hg_samples_unlabelled(ctx, &call->arena, &input->view, &input->choices, &first) ||
+        !refuse_gaps(ctx, &input->view, &first.schema, &first.frame)) {
+        return false;
+    }
+    *x = *y = first.frame;
+    const hg_table *second = input->second;
+    if (!second) {
+        return true;
+    }
+    if (second->cells.rows == 0) {
+        return hg_fail(ctx, HG_E_INVALID_DATA, "Y has no rows. Give it some, or leave it out.");
+    }
+    size_t width = second->cells.cols;
+    if (!second->names && width != x->cols && width != first.schema.table_width) {
+        return hg_fail(ctx, HG_E_WRONG_WIDTH,
+                       "X has %zu column%s and Y has %zu. Give them the same number.", x->cols,
+                       hg_plural(x->cols), width);
+    }
+    hg_matrix other;
+    return frame_every_row(call, second, &first.schema, &HG_NO_ROLES, &other) &&
+           refuse_gaps(ctx, second, &first.schema, &other) &&
+           (hg_is_sparse(x) ? hg_matrix_to_sparse(ctx, &call->arena, &other, y)
+                            : hg_matrix_to_dense(ctx, &call->arena, &other, y));
+}
+
+/* The table takes over the lists and the target that the query gave. */
+static bool attach_sources(hg_input *input, hg_table *table) {
+    const hg_ctx *ctx = &input->call->ctx;
+    hg_table view = hg_table_settle_for(ctx, table, NULL);
+    HG_SCRATCH_FINDER(finder, ctx, &view);
+    if (table->delimiter && *table->hint) {
+        return hg_fail(ctx, HG_E_INVALID_DATA, "The data is a single row.%s", table->hint);
+    }
+    for (hg_role role = 0; role < HG_ROLES; role++) {
+        hg_source source = input->choices.sources[role];
+        if (source.list) {
+            table->lists[role] =
+                hg_table_hold(ctx, hg_table_arena(table), hg_table_retain((hg_table *)source.list));
+        } else if (source.column && role != HG_ROLE_LABELS) {
+            hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = hg_role_name(role)},
+                       "Name the column for %s when the data set is used, not when it is stored.",
+                       hg_role_name(role));
+        } else if (source.column && hg_find_column(&finder, "target", source.column) >= 0) {
+            table->target = hg_strdup(ctx, hg_table_arena(table), source.column);
+        }
+        if (table->lists[role]) {
+            hg_check_list_length(ctx, &view, role, table->lists[role]);
+        }
+    }
+    return hg_check_has_rows(ctx, &view) && hg_ok(ctx);
+}
+
+hg_table *hg_input_table(hg_input *input) {
+    hg_table *table = read_sent(input);
+    return table && attach_sources(input, table) && hg_table_summarise(&input->call->ctx, table)
+               ? table
+               : NULL;
+}

@@ -1,0 +1,60 @@
+/* Which columns a model uses and how each is read, settled at fit. */
+#pragma once
+
+#include "core/table/table.h"
+
+typedef enum { HG_KIND_NUMBER, HG_KIND_CATEGORY } hg_kind;
+
+/* How a column's numbers were written, which settles what 1,234 is. */
+typedef struct {
+    char decimal;    /* '.' or ','; 0 if nothing showed which */
+    bool had_points; /* as either mark, in this very column */
+    bool had_commas;
+} hg_notation;
+
+typedef struct {
+    const char *name;
+    hg_kind kind;
+    size_t n_categories;
+    const char *const *categories; /* sorted by bytes; "" stands for an empty cell */
+    size_t column;                 /* in the training table */
+    hg_notation notation;
+} hg_feature;
+
+typedef struct {
+    size_t n_features;
+    const hg_feature *features; /* NULL when all are unnamed numbers: use hg_schema_feature() */
+    const char *target;         /* NULL when the labels came apart from the table */
+    const char *const *dropped; /* columns that were sent but are not used */
+    size_t n_dropped;
+    bool sparse_input;
+    /* For a model whose file does not say how many features there were. Its last feature is not one
+     * that users send: it is 0, except that for LIBSVM text it is the Euclidean length of the
+     * values at all other indices. `features` is NULL. */
+    bool open_ended;
+
+    /* The training table. Zeros will do for a model that came without one. */
+    bool named;
+    size_t table_width;
+    size_t target_column; /* if there is a `target` */
+    char delimiter;
+    hg_index_base base; /* unknown unless it was LIBSVM text */
+} hg_schema;
+
+/* An unnamed feature's name is written to `spare`. */
+enum { HG_SPARE_NAME_SIZE = 24 };
+hg_feature hg_schema_feature(const hg_schema *schema, size_t index, char spare[HG_SPARE_NAME_SIZE]);
+
+/* How many features users send. */
+static inline size_t hg_schema_inputs(const hg_schema *schema) {
+    return schema->n_features - schema->open_ended;
+}
+
+static inline bool hg_is_category(const hg_schema *schema, size_t index) {
+    return schema->features && schema->features[index].kind == HG_KIND_CATEGORY;
+}
+
+bool hg_schema_has_categories(const hg_schema *schema);
+
+bool hg_schema_save(const hg_ctx *ctx, const hg_schema *schema, hg_tensors *tensors);
+bool hg_schema_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, hg_schema *out);

@@ -1,0 +1,246 @@
+/* Numbers as spreadsheets show them and people type them: 1 234,50 €, ($1,200), 12%, 5-. */
+#include "core/table/reading.h"
+
+#include <stdio.h>
+#include <utf8proc.h>
+
+enum { LONGEST_NUMBER = 400 };
+
+/* The ASCII character that stands for `point` in a number, with $ for any currency; or 0. */
+static char plain_form(utf8proc_int32_t point) {
+    enum { FULL_WIDTH_FIRST = 0xff01, FULL_WIDTH_LAST = 0xff5e };
+    if (point >= FULL_WIDTH_FIRST && point <= FULL_WIDTH_LAST) {
+        return (char)(point - FULL_WIDTH_FIRST + '!');
+    }
+    switch (point) {
+    case 0x2212: /* minus sign */
+    case 0x2013: /* en dash */
+        return '-';
+    case 0x2019: /* the Swiss apostrophe */
+        return '\'';
+    default:
+        break;
+    }
+    utf8proc_category_t category = utf8proc_category(point);
+    return (char)(category == UTF8PROC_CATEGORY_SC   ? '$'
+                  : category == UTF8PROC_CATEGORY_ZS ? ' '
+                                                     : 0);
+}
+
+static bool to_ascii(hg_span text, char out[LONGEST_NUMBER]) {
+    size_t length = 0;
+    for (size_t at = 0; at < text.length; length++) {
+        utf8proc_int32_t point = (unsigned char)text.start[at];
+        utf8proc_ssize_t size = 1;
+        if (point >= 0x80) {
+            size = utf8proc_iterate((const utf8proc_uint8_t *)text.start + at,
+                                    (utf8proc_ssize_t)(text.length - at), &point);
+            point = size > 0 ? (unsigned char)plain_form(point) : 0;
+        }
+        if (point == 0 || length + 1 == LONGEST_NUMBER) {
+            return false;
+        }
+        out[length] = (char)point;
+        at += (size_t)size;
+    }
+    out[length] = '\0';
+    return true;
+}
+
+/* What stands around the digits. */
+typedef struct {
+    int signs; /* a plus, a minus and a pair of brackets each count */
+    int open_brackets;
+    int units;
+    bool negative;
+    uint8_t clues;
+} trappings;
+
+/* Steps over what may stand before the digits, or after them. */
+static const char *skip_trappings(const char *at, bool before, trappings *seen) {
+    for (;; at++) {
+        if (*at == '-' || (before && (*at == '+' || *at == '('))) {
+            seen->signs++;
+            seen->negative = *at != '+';
+            seen->open_brackets += *at == '(';
+            seen->clues |= *at == '(' || !before ? HG_DECORATED : 0;
+        } else if (*at == '$' || (before && at[0] == 'R' && at[1] == '$')) {
+            at += *at == 'R';
+            seen->units++;
+            seen->clues |= HG_DECORATED;
+        } else if (*at == '%') {
+            seen->units++;
+            seen->clues |= HG_DECORATED | HG_PERCENT;
+        } else if (*at == ')' && !before) {
+            seen->open_brackets--;
+        } else if (*at != ' ') {
+            return at;
+        }
+    }
+}
+
+static size_t count_digits(const char *at) {
+    size_t count = 0;
+    while (hg_is_digit(at[count])) {
+        count++;
+    }
+    return count;
+}
+
+/* Where the whole part ends. Its groups have three digits, or in India two before the last. */
+static const char *skip_whole_part(const char *at, char decimal, char *separator) {
+    size_t group = count_digits(at);
+    const char *ungrouped = at + group;
+    char mark = *ungrouped;
+    *separator = 0;
+    if (group == 0 || group > 3 || *at == '0' || !mark || mark == decimal ||
+        !strchr(".,' ", mark)) {
+        return ungrouped;
+    }
+    size_t inner = 0;
+    size_t first = group;
+    size_t groups = 0;
+    for (at = ungrouped; *at == mark && hg_is_digit(at[1]); at += group + 1) {
+        if (groups++ > 0) {
+            if (inner && group != inner) {
+                return ungrouped;
+            }
+            inner = group;
+        }
+        group = count_digits(at + 1);
+    }
+    bool regular = inner == 0 || inner == 3 || (inner == 2 && mark == ',' && first <= 2);
+    if (groups == 0 || group != 3 || !regular) {
+        return ungrouped;
+    }
+    *separator = mark;
+    return at;
+}
+
+static const char *skip_exponent(const char *at, long *power) {
+    if (*at != 'e' && *at != 'E') {
+        return at;
+    }
+    const char *digits = at + 1 + (at[1] == '+' || at[1] == '-');
+    uint64_t size = 0;
+    const char *end = hg_scan_digits(digits, &size);
+    if (end == digits || end - digits > 4) {
+        return at;
+    }
+    *power = at[1] == '-' ? -(long)size : (long)size;
+    return end;
+}
+
+/* Reads ASCII text in which `decimal` is the decimal mark. */
+static bool read_with(const char *text, char decimal, hg_reading *out) {
+    trappings seen = {0};
+    const char *start = skip_trappings(text, true, &seen);
+    char separator;
+    const char *mark = skip_whole_part(start, decimal, &separator);
+    const char *end = *mark == decimal ? mark + 1 + count_digits(mark + 1) : mark;
+    long power = 0;
+    const char *rest = skip_trappings(separator ? end : skip_exponent(end, &power), false, &seen);
+    if (*rest || (mark == start && end - mark <= 1) || seen.signs > 1 || seen.units > 1 ||
+        seen.open_brackets != 0) {
+        return false;
+    }
+    char digits[LONGEST_NUMBER + 24];
+    size_t length = 0;
+    for (const char *at = start; at < end; at++) {
+        if (at == mark || hg_is_digit(*at)) {
+            digits[length++] = (char)(at == mark ? '.' : *at);
+        }
+    }
+    power -= seen.clues & HG_PERCENT ? 2 : 0;
+    if (power) {
+        length += (size_t)snprintf(digits + length, sizeof digits - length, "e%ld", power);
+    }
+    *out = (hg_reading){.meaning = HG_IS_NUMBER, .clues = seen.clues};
+    hg_parse_number(digits, digits + length, &out->value);
+    out->value = seen.negative ? -out->value : out->value;
+    out->clues |= separator ? HG_DECORATED : 0;
+    out->clues |= separator == '.' || separator == ',' ? HG_GROUPED : 0;
+    out->clues |= *start == '0' && mark - start > 1 ? HG_ZERO_PADDED : 0;
+    return true;
+}
+
+static bool read_number(hg_span text, hg_reading *out) {
+    static const char *const infinities[] = {"inf", "infinity", NULL};
+    char ascii[LONGEST_NUMBER];
+    if (!to_ascii(text, ascii)) {
+        return false;
+    }
+    if (hg_is_one_of(hg_span_of(ascii + (*ascii == '-' || *ascii == '+')), infinities)) {
+        *out = (hg_reading){.value = *ascii == '-' ? -INFINITY : INFINITY};
+        return true;
+    }
+    if (!strpbrk(ascii, ".,")) {
+        return read_with(ascii, '.', out);
+    }
+    hg_reading with_point;
+    hg_reading with_comma;
+    bool point = read_with(ascii, '.', &with_point);
+    bool comma = read_with(ascii, ',', &with_comma);
+    if (point && comma) {
+        bool is_point = with_comma.clues & HG_GROUPED;
+        *out = is_point ? with_point : with_comma;
+        out->if_grouped = is_point ? with_comma.value : with_point.value;
+        out->clues |= is_point ? HG_DOUBTS_POINT : HG_DOUBTS_COMMA;
+    } else if (point || comma) {
+        *out = point ? with_point : with_comma;
+        out->clues |= point ? HG_SHOWS_POINT : HG_SHOWS_COMMA;
+    }
+    return point || comma;
+}
+
+hg_reading hg_read_text(hg_span text) {
+    static const char *const gaps[] = {"NA",  "N/A",  "NaN", "-NaN", "null", "?", "<NA>",
+                                       "\\N", "#N/A", "#NV", "#N/D", "#N/B", NULL};
+    static const char *const booleans[] = {"true", "false", NULL};
+    text = hg_trim(text);
+    hg_reading reading = {.value = NAN, .meaning = HG_IS_TEXT};
+    if (text.length == 0) {
+        reading.meaning = HG_IS_EMPTY;
+    } else if (hg_is_one_of(text, gaps)) {
+        reading.meaning = HG_IS_MISSING;
+    } else if (hg_is_one_of(text, booleans)) {
+        reading = (hg_reading){.value = text.length == strlen("true"), .meaning = HG_IS_BOOLEAN};
+    } else if (!read_number(text, &reading) && hg_is_date(text)) {
+        reading.meaning = HG_IS_DATE;
+    }
+    return reading;
+}
+
+static bool copy_long_integer(const char *text, hg_spelling *key) {
+    hg_span trimmed = hg_trim(hg_span_of(text));
+    const char *digits = trimmed.start + (*trimmed.start == '-' || *trimmed.start == '+');
+    size_t count = count_digits(digits);
+    const char *end = digits + count;
+    end += *end == '.' || *end == ',' ? 1 + strspn(end + 1, "0") : 0;
+    if (end != trimmed.start + trimmed.length || count + 2 > sizeof key->text) {
+        return false;
+    }
+    snprintf(key->text, sizeof key->text, "%s%.*s", *trimmed.start == '-' ? "-" : "", (int)count,
+             digits);
+    return true;
+}
+
+bool hg_number_key(hg_reading reading, const char *text, hg_spelling *key) {
+    if (reading.meaning != HG_IS_NUMBER || !isfinite(reading.value) ||
+        (reading.clues & (HG_DECORATED | HG_ZERO_PADDED | HG_DOUBTS_COMMA))) {
+        return false;
+    }
+    double size = fabs(reading.value);
+    if (size < 0x1p53 || size >= 1e61) {
+        hg_format_number(reading.value + 0.0, key->text); /* adding 0 turns -0 into 0 */
+    } else if (!text || !copy_long_integer(text, key)) {
+        snprintf(key->text, sizeof key->text, "%.0f", reading.value);
+    }
+    return true;
+}
+
+bool hg_is_integer_key(const char *key) {
+    const char *digits = key + (*key == '-');
+    size_t count = count_digits(digits);
+    return count > 0 && digits[count] == '\0' && (*digits != '0' || strcmp(key, "0") == 0);
+}

@@ -1,0 +1,72 @@
+/* What a cell could mean, judged from the cell alone: a number, a gap, a date or other text. */
+#pragma once
+
+#include "core/table/cell.h"
+
+typedef enum {
+    HG_IS_NUMBER, /* infinity too */
+    HG_IS_BOOLEAN,
+    HG_IS_EMPTY,
+    HG_IS_MISSING, /* NA and its like: a gap among numbers, but a word among words */
+    HG_IS_DATE,
+    HG_IS_TEXT,
+    HG_IS_NESTED,
+    HG_MEANINGS,
+} hg_meaning;
+
+/* Clues in how a number was written. */
+enum {
+    HG_SHOWS_POINT = 1,   /* 12.5 or 1,234,567: the point must be the decimal mark */
+    HG_SHOWS_COMMA = 2,   /* 12,5 or 1.234.567 */
+    HG_DOUBTS_POINT = 4,  /* 1.234: the point may be either */
+    HG_DOUBTS_COMMA = 8,  /* 1,234 */
+    HG_GROUPED = 16,      /* a point or a comma surely parts thousands */
+    HG_DECORATED = 32,    /* with any groups, currency, brackets or percent sign */
+    HG_PERCENT = 64,      /* 12% is 0.12 */
+    HG_ZERO_PADDED = 128, /* 007 */
+    HG_DOUBTS = HG_DOUBTS_POINT | HG_DOUBTS_COMMA,
+};
+
+/* The decimal mark that the clues show, or 0 if they show neither or both. */
+static inline char hg_shown_decimal(uint8_t clues) {
+    clues &= HG_SHOWS_POINT | HG_SHOWS_COMMA;
+    return (char)(clues == HG_SHOWS_POINT ? '.' : clues == HG_SHOWS_COMMA ? ',' : 0);
+}
+
+typedef struct {
+    double value;      /* with a doubtful mark taken as the decimal mark; NaN if there is none */
+    double if_grouped; /* with it taken to part thousands */
+    uint8_t meaning;
+    uint8_t clues;
+} hg_reading;
+
+hg_reading hg_read_text(hg_span text);
+
+/* For a cell that has no string. */
+static inline hg_reading hg_read_cell(hg_cell cell) {
+    hg_reading reading = {.value = cell.value};
+    if (cell.style < HG_CELL_COMMA) {
+        reading.meaning = isnan(cell.value)               ? HG_IS_EMPTY
+                          : cell.style == HG_CELL_BOOLEAN ? HG_IS_BOOLEAN
+                                                          : HG_IS_NUMBER;
+        return reading;
+    }
+    /* With no branch, since a column may mix 1.25 and 1.125 at random. */
+    double size = fabs(cell.value);
+    bool doubt = ((cell.style == HG_CELL_COMMA + 3) | (cell.style == HG_CELL_POINT + 3)) &
+                 (size >= 1) & (size < 1000);
+    uint8_t shown = cell.style < HG_CELL_POINT ? HG_SHOWS_COMMA : HG_SHOWS_POINT;
+    reading.clues = (uint8_t)(shown * (1 + doubt * (HG_DOUBTS_POINT / HG_SHOWS_POINT - 1)));
+    reading.if_grouped = round(cell.value * 1000);
+    return reading;
+}
+
+/* One spelling for each number, however it was written: +1, 1.0 and 1e0 are all "1". False for
+ * what is not plainly a finite number, such as 007, $5 or 1,234. `text` is the cell's string, if it
+ * has one, from which long integers are taken digit for digit. */
+bool hg_number_key(hg_reading reading, const char *text, hg_spelling *key);
+/* Whether `key` is one that hg_number_key() gives for a whole number. */
+bool hg_is_integer_key(const char *key);
+
+/* Whether the text is a date, a time of day or both, in a common form. */
+bool hg_is_date(hg_span text);
