@@ -23,6 +23,14 @@ SHAPES = [
     ("dna", {}),
     ("dna", {"kernel": "linear", "C": 100}),
     ("satellite", {"kernel": "poly", "C": 10}),
+    ("credit", {}),
+    ("credit", {"kernel": "linear", "C": 100}),
+    ("myoblasts", {"C": 10}),
+    ("myoblasts", {"kernel": "linear", "C": 1000}),
+    ("reuters", {"C": 10}),
+    ("reuters", {"kernel": "linear", "C": 1000}),
+    ("fortunes", {"C": 10}),
+    ("fortunes", {"kernel": "linear", "C": 1000}),
 ]
 ACCURACY_SLACK = 0.002
 

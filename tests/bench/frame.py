@@ -6,6 +6,7 @@ peers' figures are taken from their last run, which helps while tuning and is ne
 
 import functools
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -17,7 +18,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.datasets import dump_svmlight_file
 
+import splits
 from daemon import npy
 
 HERE = Path(__file__).resolve().parent
@@ -26,8 +30,9 @@ REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
 
 # oneDAL's forest needs an older scikit-learn, hence an environment for each.
 ENVIRONMENTS = {
-    "sklearn": ["scikit-learn=1.9.1", "pyreadr"],
+    "sklearn": ["scikit-learn=1.9.1"],
     "onedal": ["scikit-learn=1.7", "scikit-learn-intelex=2025.11"],
+    "workloads": ["scikit-learn=1.9.1", "rdata"],
 }
 
 
@@ -49,16 +54,24 @@ def workload_file(name):
     path = CACHE / "data" / f"{name}.npz"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([environment("sklearn"), HERE / "workloads.py", name, path], check=True)
+        subprocess.run([environment("workloads"), HERE / "workloads.py", name, path], check=True)
     return path
+
+
+def libsvm_text(X, y):
+    file = io.BytesIO()
+    dump_svmlight_file(X, y, file, zero_based=False)
+    return file.getvalue()
 
 
 @functools.lru_cache(maxsize=2)
 def workload(name):
-    """X, y, X_test and y_test; `train` and `test` are NPY bodies, the first with y at the end."""
-    data = SimpleNamespace(**np.load(workload_file(name)))
-    data.train = npy(np.column_stack([data.X, data.y]))
-    data.test = npy(data.X_test)
+    """X, y, X_test and y_test; `train` and `test` are bodies, in NPY or, if sparse, LIBSVM."""
+    data = splits.load(workload_file(name))
+    if issparse(data.X):
+        data.train, data.test = libsvm_text(data.X, data.y), libsvm_text(data.X_test, data.y_test)
+    else:
+        data.train, data.test = npy(np.column_stack([data.X, data.y])), npy(data.X_test)
     return data
 
 
@@ -127,3 +140,10 @@ def at_least(what, figure, target):
     line = f"{what}: {figure:.3g}, against a target of {target:g}"
     print(line, flush=True)
     return [] if figure >= target else [line]
+
+
+def at_most(what, figure, limit):
+    """As at_least(), for a figure that should be small."""
+    line = f"{what}: {figure:.3g}, against a limit of {limit:g}"
+    print(line, flush=True)
+    return [] if figure <= limit else [line]

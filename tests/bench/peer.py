@@ -16,15 +16,17 @@ from pathlib import Path
 
 import numpy as np
 
+import splits
+
 
 def main(request):
     warnings.simplefilter("ignore")
-    data = dict(np.load(request["data"]))
+    data = splits.load(request["data"])
     if request["peer"] == "onedal":
         from sklearnex import patch_sklearn
 
         patch_sklearn(verbose=False)
-        data["X"], data["X_test"] = data["X"].astype(np.float32), data["X_test"].astype(np.float32)
+        data.X, data.X_test = data.X.astype(np.float32), data.X_test.astype(np.float32)
 
     module, _, name = request["estimator"].rpartition(".")
     fits, predictions = [], []
@@ -33,17 +35,17 @@ def main(request):
         if "grid" in request:
             from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
-            folds = PredefinedSplit(np.arange(len(data["y"])) % 5)
+            folds = PredefinedSplit(np.arange(len(data.y)) % 5)
             model = GridSearchCV(model, request["grid"], cv=folds,
                                  n_jobs=len(os.sched_getaffinity(0)))
         start = time.perf_counter()
-        model.fit(data["X"], data["y"])
+        model.fit(data.X, data.y)
         fitted = time.perf_counter()
-        predicted = model.predict(data["X_test"])
+        predicted = model.predict(data.X_test)
         predictions.append(time.perf_counter() - fitted)
         fits.append(fitted - start)
 
-    accuracy = model.best_score_ if "grid" in request else np.mean(predicted == data["y_test"])
+    accuracy = model.best_score_ if "grid" in request else np.mean(predicted == data.y_test)
     print(json.dumps({
         "fit": statistics.median(fits),
         "predict": statistics.median(predictions),

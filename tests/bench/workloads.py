@@ -1,18 +1,23 @@
-"""Makes one workload: workloads.py NAME FILE. Runs in the scikit-learn peer's environment.
+"""Makes one workload: workloads.py NAME FILE. frame.py runs it in an environment of its own.
 
 The public data sets come out of Debian's packages, which are unpacked and not installed.
 """
 
 import gzip
+import io
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pyreadr
+import pandas as pd
+import rdata
 from sklearn.datasets import make_classification
-from sklearn.preprocessing import StandardScaler
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+import splits
 
 # R's name for the table, its label column, and how many of its last rows are the test set.
 MLBENCH = {
@@ -20,10 +25,11 @@ MLBENCH = {
     "shuttle": ("Shuttle", "Class", 14500),
     "satellite": ("Satellite", "classes", 2000),
     "dna": ("DNA", "Class", 1186),
-    "sonar": ("Sonar", "Class", 0),
-    "vehicle": ("Vehicle", "Class", 0),
-    "pima": ("PimaIndiansDiabetes", "diabetes", 0),
+    "sonar": ("Sonar", "Class", None),
+    "vehicle": ("Vehicle", "Class", None),
+    "pima": ("PimaIndiansDiabetes", "diabetes", None),
 }
+FORTUNE_TOPICS = ["computers", "men-women", "politics", "science", "songs-poems", "work", "zippy"]
 
 
 def package_file(folder, package, name):
@@ -36,17 +42,59 @@ def package_file(folder, package, name):
     return next(unpacked.rglob(name))
 
 
-def standardised(X, y, n_test):
-    scaled = np.ascontiguousarray(StandardScaler().fit(X[:-n_test]).transform(X))
-    return scaled[:-n_test], y[:-n_test], scaled[-n_test:], y[-n_test:]
+def r_object(folder, package, name):
+    path = package_file(folder, package, f"{name}.rda")
+    return rdata.read_rda(path, default_encoding="utf-8")[name]
 
 
-def mlbench(folder, table, label, n_test):
-    frame = pyreadr.read_r(package_file(folder, "r-cran-mlbench", f"{table}.rda"))[table]
-    if not n_test:  # no customary split, and perhaps sorted by class
-        frame, n_test = frame.sample(frac=1, random_state=0), len(frame) // 4
-    y = np.unique(frame[label].astype(str), return_inverse=True)[1]
-    return standardised(frame.drop(columns=label).to_numpy(float), y, n_test)
+def weka_table(folder, name):
+    text = package_file(folder, "weka", f"{name}.arff").read_text()
+    rows = text.partition("@data")[2].replace("\\n", " ")
+    return pd.read_csv(io.StringIO(rows), header=None, quotechar="'", escapechar="\\")
+
+
+def split(rows, labels, transformer, n_test=None):
+    """Holds out the last `n_test` rows or, where there is no customary split, a random quarter."""
+    rows, y = np.asarray(rows), np.unique(np.asarray(labels, str), return_inverse=True)[1]
+    if n_test is None:
+        order = np.random.RandomState(0).permutation(len(y))
+        rows, y, n_test = rows[order], y[order], len(y) // 4
+    X = transformer.fit(rows[:-n_test]).transform(rows)
+    return X[:-n_test], y[:-n_test], X[-n_test:], y[-n_test:]
+
+
+def mlbench(folder, name, label, n_test):
+    table = r_object(folder, "r-cran-mlbench", name)
+    return split(table.drop(columns=label).astype(float), table[label], StandardScaler(), n_test)
+
+
+def credit(folder):
+    """Small and noisy: Hofmann's German credit data, with a column for each category."""
+    table = weka_table(folder, "credit-g")
+    labels = table.pop(table.columns[-1])
+    return split(pd.get_dummies(table).astype(float), labels, StandardScaler())
+
+
+def myoblasts(folder):
+    """Wide: the log expression of 47,192 genes in 271 muscle cells. On which day was each taken?"""
+    genes, cells = (r_object(folder, "r-bioc-hsmmsinglecell", f"HSMM_{name}")
+                    for name in ("expr_matrix", "sample_sheet"))
+    return split(genes.T, cells["Hours"], FunctionTransformer(np.log1p))
+
+
+def reuters(folder):
+    """Sparse: the words of Reuters-21578 stories, as TF-IDF. Which are about grain?"""
+    train, test = (weka_table(folder, f"ReutersGrain-{part}") for part in ("train", "test"))
+    stories = pd.concat([train, test])
+    return split(stories[0], stories[1], TfidfVectorizer(), len(test))
+
+
+def fortunes(folder):
+    """Sparse and noisy: the words of short quotations, as TF-IDF. Which file is each from?"""
+    quotations = pd.DataFrame(
+        (text, topic) for topic in FORTUNE_TOPICS
+        for text in package_file(folder, "fortunes", topic).read_text().split("\n%\n") if text)
+    return split(quotations[0], quotations[1], TfidfVectorizer())
 
 
 def fashion(folder, n_train):
@@ -60,17 +108,24 @@ def fashion(folder, n_train):
             read("t10k-labels", 8, 1, 2000).astype(int))
 
 
+def synth(n_train):
+    X, y = make_classification(n_train + 8000, 20, n_informative=10, flip_y=0.05, random_state=0)
+    return split(X, y, StandardScaler(), 8000)
+
+
 def make(name, folder):
     if name in MLBENCH:
         return mlbench(folder, *MLBENCH[name])
-    kind, thousands = re.fullmatch(r"(synth|fashion)(\d+)k", name).groups()
-    rows = int(thousands) * 1000
-    if kind == "fashion":
-        return fashion(folder, rows)
-    X, y = make_classification(rows + 8000, 20, n_informative=10, flip_y=0.05, random_state=0)
-    return standardised(X, y, 8000)
+    if sized := re.fullmatch(r"(synth|fashion)(\d+)k", name):
+        n_train = int(sized[2]) * 1000
+        return synth(n_train) if sized[1] == "synth" else fashion(folder, n_train)
+    makers = {maker.__name__: maker for maker in (credit, myoblasts, reuters, fortunes)}
+    if name not in makers:
+        sys.exit(f"There is no workload {name}. Choose from: synthNk, fashionNk, "
+                 + ", ".join([*MLBENCH, *makers]))
+    return makers[name](folder)
 
 
 if __name__ == "__main__":
     path = Path(sys.argv[2])
-    np.savez(path, **dict(zip(["X", "y", "X_test", "y_test"], make(sys.argv[1], path.parent))))
+    splits.save(path, *make(sys.argv[1], path.parent))

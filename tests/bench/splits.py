@@ -1,0 +1,27 @@
+"""A workload's file: X, y, X_test and y_test, in a form that every peer's Python can read."""
+
+from types import SimpleNamespace
+
+import numpy as np
+from scipy import sparse
+
+CSR_PARTS = ("data", "indices", "indptr", "shape")
+
+
+def save(path, X, y, X_test, y_test):
+    arrays = {"y": y, "y_test": y_test}
+    for name, rows in ("X", X), ("X_test", X_test):
+        if sparse.issparse(rows):
+            arrays |= {f"{name}.{part}": getattr(rows, part) for part in CSR_PARTS}
+        else:
+            arrays[name] = np.ascontiguousarray(rows)
+    np.savez(path, **arrays)
+
+
+def load(path):
+    """Rows that were sparse come back as CSR."""
+    arrays = dict(np.load(path))
+    for name in {"X", "X_test"} - arrays.keys():
+        *values, shape = (arrays.pop(f"{name}.{part}") for part in CSR_PARTS)
+        arrays[name] = sparse.csr_matrix(tuple(values), shape=tuple(shape))
+    return SimpleNamespace(**arrays)
