@@ -29,6 +29,12 @@ def npy(array):
     return file.getvalue()
 
 
+def memory_of(pid, field="VmRSS"):
+    """Bytes, from /proc; VmHWM is the peak."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(rf"{field}:\s+(\d+)", status)[1]) * 1024
+
+
 class Reply:
     def __init__(self, response):
         self.status = response.status
@@ -67,6 +73,7 @@ class Daemon:
 
     # Called with (method, path, reply) after each request; conftest.py checks it against the spec.
     observer = None
+    killed = False
 
     def __init__(self, *flags, data_dir=None, env=None, token=None):
         self.folder = tempfile.TemporaryDirectory(prefix="hinged-")
@@ -151,9 +158,7 @@ class Daemon:
         return np.array(reply.ok()["probabilities"])
 
     def memory(self, field="VmRSS"):
-        """Bytes, from /proc; VmHWM is the peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) * 1024
+        return memory_of(self.process.pid, field)
 
     def reset_peak_memory(self):
         Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
@@ -162,8 +167,6 @@ class Daemon:
         self.process.kill()
         self.process.wait()
         self.killed = True
-
-    killed = False
 
     def stop(self):
         """Ends it politely. A crash, a leak or a sanitizer's report shows as its exit status."""
