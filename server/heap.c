@@ -23,3 +23,9 @@ void hg_heap_trim_excess(const hg_budget *budget) {
         hg_heap_trim();
     }
 }
+
+void hg_heap_make_room(const hg_budget *budget, size_t bytes) {
+    if (bytes > budget->limit / 256) {
+        hg_heap_trim_excess(budget);
+    }
+}

@@ -10,3 +10,5 @@ void hg_heap_tune(const hg_budget *budget);
 void hg_heap_trim(void);
 /* Does so if that is a large part of the limit. Any thread may call it. */
 void hg_heap_trim_excess(const hg_budget *budget);
+/* The same before work that needs about `bytes`, unless those are too few to matter. */
+void hg_heap_make_room(const hg_budget *budget, size_t bytes);

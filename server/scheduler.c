@@ -1,80 +1,12 @@
+/* The two lanes: what they admit, when it runs, and the hand-over to their crews and back. */
 #include "server/scheduler.h"
 
 #include "server/heap.h"
 
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/eventfd.h>
 
 enum { MAX_SHORT_WAITING = 1024, MEBIBYTE = 1 << 20 };
-
-/* On Linux this touches one thread alone, and cannot be undone. */
-static void give_way_to_loop(const hg_scheduler *scheduler) {
-    static _Thread_local bool done;
-    if (!done) {
-        done = true;
-        int ignored = nice(scheduler->nice);
-        (void)ignored;
-    }
-}
-
-static void help(uv_work_t *request) {
-    hg_scheduler *scheduler = ((struct hg_helper *)request->data)->scheduler;
-    give_way_to_loop(scheduler);
-    hg_pool_help(&scheduler->pool);
-}
-
-static void send_helpers(hg_scheduler *scheduler);
-
-static void helped(uv_work_t *request, int status) {
-    (void)status;
-    struct hg_helper *helper = request->data;
-    hg_scheduler *scheduler = helper->scheduler;
-    helper->scheduler = NULL;
-    send_helpers(scheduler);
-}
-
-static void send_helpers(hg_scheduler *scheduler) {
-    for (int i = 0; i < scheduler->pool.threads && atomic_load(&scheduler->summoned) > 0; i++) {
-        struct hg_helper *helper = &scheduler->helpers[i];
-        if (!helper->scheduler) {
-            atomic_fetch_sub(&scheduler->summoned, 1);
-            helper->scheduler = scheduler;
-            helper->request.data = helper;
-            uv_queue_work(scheduler->loop, &helper->request, help, helped);
-        }
-    }
-}
-
-static void answer_summons(uv_async_t *summons) {
-    send_helpers(summons->data);
-}
-
-static void summon(void *host) {
-    hg_scheduler *scheduler = host;
-    atomic_fetch_add(&scheduler->summoned, 1);
-    uv_async_send(&scheduler->summons);
-}
-
-static void init_lane(hg_work_lane *lane, size_t max_running, size_t max_waiting) {
-    *lane = (hg_work_lane){.max_running = max_running, .max_waiting = max_waiting};
-    TAILQ_INIT(&lane->queue);
-}
-
-bool hg_scheduler_init(hg_scheduler *scheduler, uv_loop_t *loop, const hg_settings *settings,
-                       hg_budget *budget) {
-    size_t threads = (size_t)settings->threads;
-    *scheduler = (hg_scheduler){.loop = loop, .budget = budget, .nice = (int)settings->nice};
-    init_lane(&scheduler->short_lane, hg_max(threads, 2), MAX_SHORT_WAITING);
-    init_lane(&scheduler->long_lane, (size_t)settings->max_jobs, (size_t)settings->max_queue);
-    hg_pool_init(&scheduler->pool, (int)threads, summon, scheduler);
-
-    char size[32];
-    snprintf(size, sizeof size, "%zu",
-             scheduler->short_lane.max_running + scheduler->long_lane.max_running + threads);
-    scheduler->summons.data = scheduler;
-    return setenv("UV_THREADPOOL_SIZE", size, 1) == 0 &&
-           uv_async_init(loop, &scheduler->summons, answer_summons) == 0;
-}
 
 static hg_work_lane *lane_of(hg_scheduler *scheduler, const hg_call *call) {
     return call->lane == HG_LANE_LONG ? &scheduler->long_lane : &scheduler->short_lane;
@@ -106,38 +38,6 @@ bool hg_scheduler_admit(hg_scheduler *scheduler, hg_call *call) {
                    call->lane == HG_LANE_LONG ? ", or raise --max-queue" : "");
 }
 
-static void run_step(uv_work_t *request) {
-    hg_work *work = request->data;
-    hg_call *call = work->call;
-    give_way_to_loop(work->scheduler);
-    if (call->lane == HG_LANE_LONG || call->request.body.size > MEBIBYTE) {
-        hg_heap_trim_excess(work->scheduler->budget);
-    }
-    hg_pool_enter(&work->scheduler->pool);
-    do {
-        hg_call_step(call);
-    } while (call->lane == HG_LANE_LONG && work->lane == &work->scheduler->long_lane);
-    if (call->lane == HG_LANE_DONE) {
-        hg_buffer_free(&call->request.body);
-    }
-    hg_pool_leave(&work->scheduler->pool);
-}
-
-static void dispatch(hg_scheduler *scheduler, hg_work_lane *lane);
-
-static void step_done(uv_work_t *request, int status) {
-    (void)status;
-    hg_work *work = request->data;
-    hg_scheduler *scheduler = work->scheduler;
-    hg_work_lane *lane = work->lane;
-    lane->running--;
-    scheduler->promised -= work->memory;
-    work->lane = NULL;
-    work->running = false;
-    work->stepped(work);
-    dispatch(scheduler, lane);
-}
-
 /* What running jobs have already allocated is counted twice, which errs toward waiting. */
 static bool has_room(const hg_scheduler *scheduler, const hg_work_lane *lane, const hg_work *work) {
     const hg_budget *budget = scheduler->budget;
@@ -158,14 +58,15 @@ static void dispatch(hg_scheduler *scheduler, hg_work_lane *lane) {
         if (lane == &scheduler->long_lane && work->started == 0) {
             work->started = hg_now();
         }
-        work->request.data = work;
-        uv_queue_work(scheduler->loop, &work->request, run_step, step_done);
+        uv_mutex_lock(&scheduler->lock);
+        TAILQ_INSERT_TAIL(&lane->handed, work, link);
+        uv_mutex_unlock(&scheduler->lock);
+        hg_crew_call(&lane->crew);
     }
 }
 
 void hg_scheduler_submit(hg_scheduler *scheduler, hg_work *work) {
     hg_work_lane *lane = lane_of(scheduler, work->call);
-    work->scheduler = scheduler;
     work->lane = lane;
     work->memory = lane == &scheduler->long_lane ? work->call->job.memory : 0;
     TAILQ_INSERT_TAIL(&lane->queue, work, link);
@@ -183,4 +84,109 @@ bool hg_scheduler_withdraw(hg_scheduler *scheduler, hg_work *work) {
     work->lane = NULL;
     dispatch(scheduler, lane);
     return true;
+}
+
+static hg_work *take_first(hg_scheduler *scheduler, hg_work_list *list) {
+    uv_mutex_lock(&scheduler->lock);
+    hg_work *work = TAILQ_FIRST(list);
+    if (work) {
+        TAILQ_REMOVE(list, work, link);
+    }
+    uv_mutex_unlock(&scheduler->lock);
+    return work;
+}
+
+/* This one runs on a thread of the lane's crew. */
+static void run_step(void *owner) {
+    hg_work_lane *lane = owner;
+    hg_scheduler *scheduler = lane->scheduler;
+    hg_work *work = take_first(scheduler, &lane->handed);
+    hg_call *call = work->call;
+    hg_heap_make_room(scheduler->budget, work->memory + call->request.body.size);
+    hg_pool_enter(&scheduler->pool);
+    do {
+        hg_call_step(call);
+    } while (call->lane == HG_LANE_LONG && lane == &scheduler->long_lane);
+    if (call->lane == HG_LANE_DONE) {
+        hg_buffer_free(&call->request.body);
+    }
+    hg_pool_leave(&scheduler->pool);
+
+    uv_mutex_lock(&scheduler->lock);
+    TAILQ_INSERT_TAIL(&scheduler->done, work, link);
+    uv_mutex_unlock(&scheduler->lock);
+    eventfd_write(scheduler->bell, 1);
+}
+
+static void collect_done(uv_poll_t *listening, int status, int events) {
+    (void)status;
+    (void)events;
+    hg_scheduler *scheduler = listening->data;
+    eventfd_read(scheduler->bell, &(eventfd_t){0});
+    for (hg_work *work; (work = take_first(scheduler, &scheduler->done));) {
+        hg_work_lane *lane = work->lane;
+        lane->running--;
+        scheduler->promised -= work->memory;
+        work->lane = NULL;
+        work->running = false;
+        work->stepped(work);
+        dispatch(scheduler, lane);
+    }
+}
+
+static void help(void *pool) {
+    hg_pool_help(pool);
+}
+
+static void summon(void *helpers) {
+    hg_crew_call(helpers);
+}
+
+static void init_lane(hg_scheduler *scheduler, hg_work_lane *lane, size_t max_running,
+                      size_t max_waiting, int nice) {
+    *lane = (hg_work_lane){.scheduler = scheduler,
+                           .max_running = max_running,
+                           .max_waiting = max_waiting,
+                           .crew = {.serve = run_step, .owner = lane, .nice = nice}};
+    TAILQ_INIT(&lane->queue);
+    TAILQ_INIT(&lane->handed);
+}
+
+static bool start_crews(hg_scheduler *scheduler) {
+    hg_work_lane *short_lane = &scheduler->short_lane, *long_lane = &scheduler->long_lane;
+    size_t helpers = (size_t)scheduler->pool.threads - 1;
+    char size[32];
+    snprintf(size, sizeof size, "%zu", short_lane->max_running + long_lane->max_running + helpers);
+    return setenv("UV_THREADPOOL_SIZE", size, 1) == 0 &&
+           hg_crew_start(&short_lane->crew, scheduler->loop, short_lane->max_running) &&
+           hg_crew_start(&long_lane->crew, scheduler->loop, long_lane->max_running) &&
+           hg_crew_start(&scheduler->helpers, scheduler->loop, helpers);
+}
+
+bool hg_scheduler_start(hg_scheduler *scheduler, uv_loop_t *loop, const hg_settings *settings,
+                        hg_budget *budget) {
+    int nice = (int)settings->nice;
+    *scheduler = (hg_scheduler){.loop = loop,
+                                .budget = budget,
+                                .helpers = {.serve = help, .owner = &scheduler->pool, .nice = nice},
+                                .bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
+                                .listening.data = scheduler};
+    TAILQ_INIT(&scheduler->done);
+    /* Short work gives way to the loop, and long work to both. */
+    init_lane(scheduler, &scheduler->short_lane, hg_max((size_t)settings->threads, 2),
+              MAX_SHORT_WAITING, nice / 2);
+    init_lane(scheduler, &scheduler->long_lane, (size_t)settings->max_jobs,
+              (size_t)settings->max_queue, nice);
+    hg_pool_init(&scheduler->pool, (int)settings->threads, summon, &scheduler->helpers);
+    return scheduler->bell >= 0 && uv_mutex_init(&scheduler->lock) == 0 &&
+           uv_poll_init(loop, &scheduler->listening, scheduler->bell) == 0 &&
+           uv_poll_start(&scheduler->listening, UV_READABLE, collect_done) == 0 &&
+           start_crews(scheduler);
+}
+
+/* The bell stays open until the process ends, since a worker may be about to ring it. */
+void hg_scheduler_stop(hg_scheduler *scheduler) {
+    hg_crew_dismiss(&scheduler->short_lane.crew);
+    hg_crew_dismiss(&scheduler->long_lane.crew);
+    hg_crew_dismiss(&scheduler->helpers);
 }

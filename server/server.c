@@ -135,8 +135,8 @@ static bool start_handles(hg_server *server) {
     server->tick.data = server;
     return uv_timer_init(&server->loop, &server->tick) == 0 &&
            uv_timer_start(&server->tick, tick, TICK_MS, TICK_MS) == 0 &&
-           hg_scheduler_init(&server->scheduler, &server->loop, server->settings,
-                             &server->budget) &&
+           hg_scheduler_start(&server->scheduler, &server->loop, server->settings,
+                              &server->budget) &&
            hg_jobs_init(&server->jobs, server->settings, &server->scheduler);
 }
 
@@ -246,6 +246,7 @@ int hg_serve(const hg_settings *settings) {
     bool served = run(&server);
 
     hg_follower_stop(&server.follower);
+    hg_scheduler_stop(&server.scheduler);
     uv_walk(&server.loop, close_handle, NULL);
     /* Closing the signal handles has restored the default, which is to die. */
     signal(SIGTERM, SIG_IGN);

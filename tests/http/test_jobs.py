@@ -141,12 +141,15 @@ def test_computing_gives_way_to_the_loop(daemon):
     pid = daemon.process.pid
     own = os.getpriority(os.PRIO_PROCESS, 0)
 
-    def lowest_priority():
-        threads = map(int, os.listdir(f"/proc/{pid}/task"))
-        return max(os.getpriority(os.PRIO_PROCESS, thread) for thread in threads)
+    def priority_of_busiest_thread():
+        busiest = max(Path(f"/proc/{pid}/task").iterdir(),
+                      key=lambda thread: int((thread / "schedstat").read_text().split()[0]))
+        return os.getpriority(os.PRIO_PROCESS, int(busiest.name))
 
-    wait_until(lambda: lowest_priority() == min(own + 19, 19))
+    wait_until(lambda: priority_of_busiest_thread() == min(own + 19, 19))
     assert os.getpriority(os.PRIO_PROCESS, pid) == own
+    threads = map(int, os.listdir(f"/proc/{pid}/task"))
+    assert min(own + 9, 19) in [os.getpriority(os.PRIO_PROCESS, thread) for thread in threads]
     daemon.delete(f"/v1/jobs/{job_id}").ok(204)
 
 
