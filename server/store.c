@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -78,6 +79,29 @@ static void remove_record(hg_storage *storage, const hg_record *record) {
         hg_log(HG_LOG_WARNING, "%s/%s/%s is no longer needed, but cannot be removed: %s.",
                store->settings->data_dir, hg_store_folders[record->shelf], name.text,
                strerror(errno));
+    }
+}
+
+static void *close_file(void *file) {
+    close((int)(intptr_t)file);
+    return NULL;
+}
+
+/* Freeing a file's blocks takes about as long as writing them did. While the file is open that is
+ * put off, so its name goes now and a thread of its own closes it. */
+static void retire_record(hg_storage *storage, const hg_record *record) {
+    int file = openat(store_of(storage)->folders[record->shelf], hg_record_name(record).text,
+                      O_PATH | O_CLOEXEC);
+    remove_record(storage, record);
+    if (file < 0) {
+        return;
+    }
+    pthread_t closer;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never used as an address */
+    if (pthread_create(&closer, NULL, close_file, (void *)(intptr_t)file) == 0) {
+        pthread_detach(closer);
+    } else {
+        close(file);
     }
 }
 
@@ -203,6 +227,7 @@ bool hg_store_open(const hg_ctx *ctx, hg_store *store, const hg_settings *settin
     store->storage.write = write_draft;
     store->storage.move = move_record;
     store->storage.remove = remove_record;
+    store->storage.retire = retire_record;
     int root = store->folders[HG_STORE_ROOT] = make_folder(AT_FDCWD, settings->data_dir, 0700);
     return (root >= 0 || hg_store_fail_to_open(ctx, store)) && take_lock(ctx, store, root) &&
            open_shelf(ctx, store, HG_SHELF_MODELS) && open_shelf(ctx, store, HG_SHELF_DATASETS);

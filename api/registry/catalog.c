@@ -139,6 +139,7 @@ static hg_record serves_record(const hg_catalog *catalog, const hg_entry *entry)
 
 /* After a new version or a delete: ends any rollback, and keeps the newest `keep` versions. */
 static void tidy(hg_catalog *catalog, hg_entry *entry, size_t keep) {
+    hg_storage *storage = catalog->storage;
     remove_record(catalog, serves_record(catalog, entry));
     entry->serves.number = entry->serves.target = 0;
     size_t count;
@@ -149,7 +150,11 @@ static void tidy(hg_catalog *catalog, hg_entry *entry, size_t keep) {
         memmove(versions, versions + 1, entry->versions.size);
         pthread_mutex_unlock(&catalog->lock);
         catalog->kind->release(oldest.object);
-        remove_record(catalog, record_of(catalog, entry, HG_RECORD_VERSION, oldest.number, 0));
+        /* A delete may be meant to make room, so it waits for that; a new version need not. */
+        hg_record record = record_of(catalog, entry, HG_RECORD_VERSION, oldest.number, 0);
+        if (storage) {
+            (keep > 0 ? storage->retire : storage->remove)(storage, &record);
+        }
     }
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     char exported[256]; /* the file's name, if someone else gave it */
 } hg_record;
 
-/* Any thread may call these. Storage that is read-only has no `write`, `move` or `remove`. */
+/* Any thread may call these. Storage that is read-only has only `read` and `report`. */
 typedef struct hg_storage hg_storage;
 struct hg_storage {
     /* Writes the tensors durably. Given the draft's shelf, it fills in the rest. */
@@ -37,6 +37,8 @@ struct hg_storage {
     bool (*move)(const hg_ctx *ctx, hg_storage *storage, const hg_record *from,
                  const hg_record *to);
     void (*remove)(hg_storage *storage, const hg_record *record);
+    /* The same, without waiting for the record's space to come free. */
+    void (*retire)(hg_storage *storage, const hg_record *record);
     /* Tells the operator of a version that is being left alone, because it cannot be served. */
     void (*report)(hg_storage *storage, const hg_record *record, const hg_error *error);
 };
