@@ -17,44 +17,64 @@ static void fail_allocation(const hg_ctx *ctx) {
     hg_fail(ctx, HG_E_OUT_OF_MEMORY, "The system refused memory for the reply. Try again.");
 }
 
-static cJSON *attach(const hg_ctx *ctx, cJSON *parent, const char *key, cJSON *item) {
-    if (item && parent &&
-        (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item))) {
-        return item;
+/* A node with its key and `room` bytes of text in one allocation, where cJSON would make three.
+ * The flags keep cJSON_Delete() from freeing those two apart. */
+static cJSON *new_node(const hg_ctx *ctx, int type, const char *key, size_t room) {
+    size_t key_size = key ? strlen(key) + 1 : 0;
+    cJSON *node = cJSON_malloc(sizeof *node + key_size + room);
+    if (!node) {
+        fail_allocation(ctx);
+        return NULL;
     }
-    cJSON_Delete(item);
-    fail_allocation(ctx);
-    return NULL;
+    char *after = (char *)(node + 1);
+    *node =
+        (cJSON){.type = type | cJSON_StringIsConst | (type == cJSON_Raw ? cJSON_IsReference : 0),
+                .string = key ? memcpy(after, key, key_size) : NULL,
+                .valuestring = room ? after + key_size : NULL};
+    return node;
+}
+
+/* An object's members are linked just as an array's are. */
+static cJSON *add_node(const hg_ctx *ctx, cJSON *parent, int type, const char *key, size_t room) {
+    if (!parent) {
+        fail_allocation(ctx);
+        return NULL;
+    }
+    cJSON *node = new_node(ctx, type, key, room);
+    cJSON_AddItemToArray(parent, node);
+    return node;
 }
 
 cJSON *hg_json_root(const hg_ctx *ctx, hg_arena *arena) {
-    cJSON *root = cJSON_CreateObject();
-    if (!root) {
-        fail_allocation(ctx);
-    }
+    cJSON *root = new_node(ctx, cJSON_Object, NULL, 0);
     return root && hg_arena_defer(ctx, arena, hg_json_release, root) ? root : NULL;
 }
 
 cJSON *hg_json_object(const hg_ctx *ctx, cJSON *parent, const char *key) {
-    return attach(ctx, parent, key, cJSON_CreateObject());
+    return add_node(ctx, parent, cJSON_Object, key, 0);
 }
 
 cJSON *hg_json_array(const hg_ctx *ctx, cJSON *parent, const char *key) {
-    return attach(ctx, parent, key, cJSON_CreateArray());
+    return add_node(ctx, parent, cJSON_Array, key, 0);
 }
 
 void hg_json_raw(const hg_ctx *ctx, cJSON *parent, const char *key, const char *json) {
-    attach(ctx, parent, key, cJSON_CreateRaw(json));
+    size_t size = strlen(json) + 1;
+    cJSON *node = add_node(ctx, parent, cJSON_Raw, key, size);
+    if (node) {
+        memcpy(node->valuestring, json, size);
+    }
 }
 
 bool hg_json_write_text(const hg_ctx *ctx, hg_buffer *out, const char *text) {
     const char *end = text + strlen(text);
     const char *plain = text;
+    hg_buffer_reserve(ctx, out, (size_t)(end - text) + 2);
     hg_buffer_text(ctx, out, "\"");
     while (text < end) {
-        utf8proc_int32_t code;
+        utf8proc_int32_t code = (unsigned char)*text;
         utf8proc_ssize_t width =
-            utf8proc_iterate((const utf8proc_uint8_t *)text, end - text, &code);
+            code < 0x80 ? 1 : utf8proc_iterate((const utf8proc_uint8_t *)text, end - text, &code);
         if (width > 0 && code >= ' ' && code != '"' && code != '\\') {
             text += width;
             continue;
@@ -107,7 +127,7 @@ void hg_json_number(const hg_ctx *ctx, cJSON *parent, const char *key, double va
 }
 
 void hg_json_boolean(const hg_ctx *ctx, cJSON *parent, const char *key, bool value) {
-    attach(ctx, parent, key, cJSON_CreateBool(value));
+    add_node(ctx, parent, value ? cJSON_True : cJSON_False, key, 0);
 }
 
 void hg_json_time(const hg_ctx *ctx, cJSON *parent, const char *key, double seconds) {
@@ -130,10 +150,10 @@ void hg_json_warnings(const hg_ctx *ctx, cJSON *parent, const hg_warnings *warni
 
 void hg_json_buffer(const hg_ctx *ctx, hg_arena *arena, cJSON *parent, const char *key,
                     hg_buffer *json) {
-    const char *text = hg_buffer_keep(ctx, json, arena);
-    cJSON *item = text ? attach(ctx, parent, key, cJSON_CreateStringReference(text)) : NULL;
-    if (item) {
-        item->type = cJSON_Raw | cJSON_IsReference;
+    char *text = hg_buffer_keep(ctx, json, arena);
+    cJSON *node = text ? add_node(ctx, parent, cJSON_Raw, key, 0) : NULL;
+    if (node) {
+        node->valuestring = text;
     }
 }
 
@@ -211,18 +231,57 @@ void hg_json_matrix(const hg_ctx *ctx, hg_arena *arena, cJSON *parent, const cha
     hg_json_buffer(ctx, arena, parent, key, &json);
 }
 
+static void write_label(const hg_ctx *ctx, hg_buffer *out, const hg_classes *classes, size_t pick) {
+    if (classes->type == HG_LABEL_STRING) {
+        hg_json_write_text(ctx, out, classes->text[pick]);
+    } else {
+        hg_buffer_text(ctx, out, classes->text[pick]);
+    }
+    hg_buffer_text(ctx, out, ",");
+}
+
+/* For more picks than classes: each label is spelt once, and then only copied. */
+static void copy_labels(const hg_ctx *ctx, hg_buffer *out, const hg_classes *classes,
+                        const int32_t *picks, size_t count) {
+    enum { WORD = 16 };
+    HG_SCRATCH_BUFFER(spelt);
+    size_t starts[HG_MAX_CLASSES + 1] = {0};
+    for (size_t label = 0; label < (size_t)classes->count; label++) {
+        write_label(ctx, &spelt, classes, label);
+        starts[label + 1] = spelt.size;
+    }
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += starts[picks[i] + 1] - starts[picks[i]];
+    }
+    /* Whole words are copied, so both buffers need one to spare. */
+    if (!hg_buffer_reserve(ctx, &spelt, WORD) || !hg_buffer_reserve(ctx, out, size + WORD) ||
+        !hg_ok(ctx)) {
+        return;
+    }
+    char *to = out->data + out->size;
+    for (size_t i = 0; i < count; i++) {
+        size_t start = starts[picks[i]], length = starts[picks[i] + 1] - start;
+        for (size_t at = 0; at < length; at += WORD) {
+            memcpy(to + at, spelt.data + start + at, WORD);
+        }
+        to += length;
+    }
+    out->size += size;
+}
+
 void hg_json_labels(const hg_ctx *ctx, hg_arena *arena, cJSON *parent, const char *key,
                     const hg_classes *classes, const int32_t *picks, size_t count) {
+    enum { ROOM_FOR_A_FEW = 64 };
     hg_buffer json = {0};
+    hg_buffer_reserve(ctx, &json, ROOM_FOR_A_FEW);
     hg_buffer_text(ctx, &json, "[");
-    for (size_t i = 0; i < count && hg_ok(ctx); i++) {
-        const char *label = classes->text[picks ? (size_t)picks[i] : i];
-        if (classes->type == HG_LABEL_STRING) {
-            hg_json_write_text(ctx, &json, label);
-        } else {
-            hg_buffer_text(ctx, &json, label);
+    if (picks && count > (size_t)classes->count) {
+        copy_labels(ctx, &json, classes, picks, count);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            write_label(ctx, &json, classes, picks ? (size_t)picks[i] : i);
         }
-        hg_buffer_text(ctx, &json, ",");
     }
     close_list(ctx, &json);
     hg_json_buffer(ctx, arena, parent, key, &json);

@@ -51,14 +51,15 @@ static bool check_host(const hg_access *access, hg_call *call, const char *host)
     }
     char name[NI_MAXHOST];
     bool bracketed = *host == '[';
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
-             host + bracketed);
+    size_t length = hg_min(strcspn(host + bracketed, bracketed ? "]" : ":"), sizeof name - 1);
+    *(char *)mempcpy(name, host + bracketed, length) = '\0';
     const char *allowed = access->settings->allow_hosts;
     /* An address is nobody's to point elsewhere, and is how probes call a daemon on a network. */
     struct in6_addr any;
-    bool is_address = inet_pton(bracketed ? AF_INET6 : AF_INET, name, &any) == 1;
-    return (access->on_loopback ? hg_is_loopback(name) : is_address) ||
-           is_listed("localhost localhost.", name) || is_listed(allowed, name) ||
+    bool is_own_address = access->on_loopback
+                              ? hg_is_loopback(name)
+                              : inet_pton(bracketed ? AF_INET6 : AF_INET, name, &any) == 1;
+    return is_own_address || is_listed("localhost localhost.", name) || is_listed(allowed, name) ||
            is_listed(allowed, host) ||
            hg_fail(&call->ctx, HG_E_FORBIDDEN,
                    "This daemon does not answer to the Host \"%.200s\". Call it as localhost, or "

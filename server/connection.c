@@ -254,11 +254,12 @@ static enum MHD_Result start_call(hg_connection *connection) {
     connection->exchange.call = NULL;
     hg_connection_enter(connection, HG_PHASE_WAITING);
     hg_connection_suspend(connection);
-    connection->watch =
-        hg_watch_hang_up(&server->loop, connection->socket, client_left, connection);
     if (!hg_jobs_start(&server->jobs, call, &connection->waiter)) {
         hg_call_step(call);
         answer(connection, call);
+    } else if (connection->waiter.job) {
+        connection->watch =
+            hg_watch_hang_up(&server->loop, connection->socket, client_left, connection);
     }
     return MHD_YES;
 }

@@ -11,11 +11,12 @@
 bool hg_is_loopback(const char *address) {
     struct in6_addr six;
     unsigned char four[4];
-    if (inet_pton(AF_INET6, address, &six) == 1) {
-        return IN6_IS_ADDR_LOOPBACK(&six) ||
-               (IN6_IS_ADDR_V4MAPPED(&six) && six.s6_addr[12] == IN_LOOPBACKNET);
+    if (inet_pton(AF_INET, address, four) == 1) {
+        return four[0] == IN_LOOPBACKNET;
     }
-    return inet_pton(AF_INET, address, four) == 1 && four[0] == IN_LOOPBACKNET;
+    return inet_pton(AF_INET6, address, &six) == 1 &&
+           (IN6_IS_ADDR_LOOPBACK(&six) ||
+            (IN6_IS_ADDR_V4MAPPED(&six) && six.s6_addr[12] == IN_LOOPBACKNET));
 }
 
 bool hg_resolve(const hg_settings *settings, hg_address *address) {

@@ -114,24 +114,39 @@ static void emit(const line *out) {
     pthread_mutex_unlock(&state.lock);
 }
 
-static void put_bytes(line *out, const char *bytes, size_t count) {
+static inline void put_bytes(line *out, const char *bytes, size_t count) {
     if (count <= LINE_SIZE - out->size) {
         memcpy(out->text + out->size, bytes, count);
         out->size += count;
     }
 }
 
-static void put(line *out, const char *text) {
+static inline void put(line *out, const char *text) {
     put_bytes(out, text, strlen(text));
+}
+
+/* How many bytes at the start of `text` need no escape, quoted or not. */
+static size_t plain_prefix(const char *text, size_t most) {
+    size_t count = 0;
+    while (count < most && text[count] >= ' ' && text[count] < 0x7F && text[count] != '"' &&
+           text[count] != '\\') {
+        count++;
+    }
+    return count;
 }
 
 /* Nothing in `text` can end the line or drive a terminal. Quoted, it is a JSON string. */
 static void put_escaped(line *out, const char *text, bool quoted) {
-    put(out, quoted ? "\"" : "");
+    put_bytes(out, "\"", quoted);
     while (*text && out->size < LINE_SIZE - LINE_TAIL) {
-        utf8proc_int32_t letter = (unsigned char)*text;
-        utf8proc_ssize_t length =
-            letter < 0x80 ? 1 : utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &letter);
+        size_t plain = plain_prefix(text, LINE_SIZE - LINE_TAIL - out->size);
+        if (plain > 0) {
+            put_bytes(out, text, plain);
+            text += plain;
+            continue;
+        }
+        utf8proc_int32_t letter;
+        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &letter);
         if (letter < ' ' || (letter >= 0x7F && letter < 0xA0) || (letter | 1) == 0x2029) {
             char escape[16];
             snprintf(escape, sizeof escape, "\\u%04x", letter < 0 ? 0xFFFD : letter);
@@ -144,7 +159,7 @@ static void put_escaped(line *out, const char *text, bool quoted) {
         }
         text += length > 0 ? length : 1;
     }
-    put(out, quoted ? "\"" : "");
+    put_bytes(out, "\"", quoted);
 }
 
 double hg_wall_clock(void) {
@@ -168,9 +183,15 @@ static void put_time(line *out) {
 }
 
 static void put_field(line *out, const hg_log_field *field) {
-    put(out, state.json ? ",\"" : " ");
-    put(out, field->key);
-    put(out, state.json ? "\":" : "=");
+    if (state.json) {
+        put(out, ",\"");
+        put(out, field->key);
+        put(out, "\":");
+    } else {
+        put(out, " ");
+        put(out, field->key);
+        put(out, "=");
+    }
     if (field->text) {
         put_escaped(out, field->text,
                     state.json || !*field->text || strpbrk(field->text, " \"=\\"));

@@ -3,7 +3,7 @@
 #include "server/connection.h"
 
 #include <ctype.h>
-#include <inttypes.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@ enum {
     SMALL_BODY = 16 << 10,
     FIRST_RESERVATION = 256 << 10,
     RESERVATION_GROWTH = 16,
+    WIDEST_RECEIVE_BUFFER = 4 << 20,
 };
 
 static size_t count_fields(const char *query) {
@@ -125,7 +126,8 @@ static void choose_id(hg_connection *connection) {
     if (length > 0 && length < HG_REQUEST_ID_SIZE && !given[length]) {
         memcpy(id, given, length + 1);
     } else {
-        snprintf(id, HG_REQUEST_ID_SIZE, "%016" PRIx64, connection->server->http.next_request_id++);
+        uint64_t number = htobe64(connection->server->http.next_request_id++);
+        sodium_bin2hex(id, HG_REQUEST_ID_SIZE, (const unsigned char *)&number, sizeof number);
     }
 }
 
@@ -136,6 +138,16 @@ static bool check_size(hg_call *call, size_t size) {
                    "The body is larger than the %zu bytes that --max-body allows. Send fewer rows "
                    "at a time, or raise the limit.",
                    most);
+}
+
+/* Linux widens a socket's receive buffer only slowly, and until then the sender keeps stopping. A
+ * high low-water mark widens it at once, and for good; SO_RCVBUF would be capped far lower, and
+ * would end its growth. */
+static void widen_receive_buffer(int socket, size_t declared) {
+    int marks[] = {(int)hg_min(declared, WIDEST_RECEIVE_BUFFER), 1};
+    for (size_t i = 0; i < HG_COUNT(marks); i++) {
+        setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &marks[i], sizeof *marks);
+    }
 }
 
 static void admit(hg_connection *connection) {
@@ -158,6 +170,9 @@ static void admit(hg_connection *connection) {
     if (exchange->declared != SIZE_MAX && check_size(call, exchange->declared) &&
         hg_budget_charge(&call->ctx, exchange->declared)) {
         hg_budget_refund(call->ctx.budget, exchange->declared);
+    }
+    if (exchange->declared > FIRST_RESERVATION && hg_ok(&call->ctx)) {
+        widen_receive_buffer(connection->socket, exchange->declared);
     }
 }
 

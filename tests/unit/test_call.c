@@ -132,6 +132,18 @@ START_TEST(text_stays_text_in_json) {
 }
 END_TEST
 
+START_TEST(long_and_short_labels_are_repeated_whole) {
+    const char *texts[] = {"", "exactly 13 by", "a label of \"more\" than two whole words"};
+    hg_classes classes = {.type = HG_LABEL_STRING, .count = 3, .text = texts};
+    cJSON *reply = hg_json_root(ctx, arena);
+    hg_json_labels(ctx, arena, reply, "y", &classes, (int32_t[]){2, 0, 1, 1, 0}, 5);
+    HG_SCRATCH_BUFFER(json);
+    hg_json_print(ctx, reply, &json);
+    ck_assert_str_eq(json.data, "{\"y\":[\"a label of \\\"more\\\" than two whole words\",\"\","
+                                "\"exactly 13 by\",\"exactly 13 by\",\"\"]}");
+}
+END_TEST
+
 SUITE(call) {
     tcase_add_test(tests, a_fit_never_runs_on_the_loop_and_a_small_prediction_never_leaves_it);
     tcase_add_test(tests, a_cancelled_fit_publishes_nothing);
@@ -140,4 +152,5 @@ SUITE(call) {
     tcase_add_test(tests, json_that_cjson_would_misread_is_refused);
     tcase_add_test(tests, json_numbers_keep_their_digits);
     tcase_add_test(tests, text_stays_text_in_json);
+    tcase_add_test(tests, long_and_short_labels_are_repeated_whole);
 }
