@@ -1,7 +1,7 @@
 #include "core/linear/dual_descent.h"
 
 #include "core/base/random.h"
-#include "core/linear/newton.h"
+#include "core/linear/newton/newton.h"
 
 #include <math.h>
 

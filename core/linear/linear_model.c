@@ -1,6 +1,6 @@
 #include "core/linear/linear_model.h"
 
-#include "core/linear/inputs.h"
+#include "core/linear/design/inputs.h"
 #include "core/svm/expansion.h"
 
 #include <math.h>

@@ -7,7 +7,7 @@
  *   model.columns     under a precomputed kernel: their columns */
 #pragma once
 
-#include "core/linear/features.h"
+#include "core/linear/design/features.h"
 
 /* `weights` has a vector of the design's width for each output, and is used up. */
 bool hg_linear_save(const hg_ctx *ctx, const hg_features *features, double *weights, size_t outputs,

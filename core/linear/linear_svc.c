@@ -2,7 +2,7 @@
  * ones, and is penalised with the rest. */
 #include "core/linear/dual_descent.h"
 #include "core/linear/linear_model.h"
-#include "core/linear/primal.h"
+#include "core/linear/newton/primal.h"
 #include "core/linear/shared_options.h"
 
 #include <string.h>

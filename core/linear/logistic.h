@@ -1,8 +1,8 @@
 /* Multinomial logistic regression on a design, which the kernel version starts from. */
 #pragma once
 
-#include "core/linear/features.h"
-#include "core/linear/primal.h"
+#include "core/linear/design/features.h"
+#include "core/linear/newton/primal.h"
 
 typedef struct {
     hg_lesson lesson;

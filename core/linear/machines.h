@@ -1,7 +1,7 @@
 /* Several classes, and calibration's folds, as two-class lessons on one shared design. */
 #pragma once
 
-#include "core/linear/risk.h"
+#include "core/linear/newton/risk.h"
 
 typedef struct {
     const hg_params *params;

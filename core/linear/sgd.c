@@ -4,10 +4,10 @@
  * The weights are kept as scale * vector, so that shrinking them costs one multiplication, and a
  * step takes only as long as its row. */
 #include "core/base/random.h"
-#include "core/linear/inputs.h"
+#include "core/linear/design/inputs.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/machines.h"
-#include "core/linear/newton.h"
+#include "core/linear/newton/newton.h"
 #include "core/linear/shared_options.h"
 
 enum { PATIENCE = 5, TYPICAL_PASSES = 100 };

@@ -1,7 +1,7 @@
 /* SAMME, from Zhu, Zou, Rosset and Hastie, "Multi-class AdaBoost" (2009): each tree votes, with a
  * say that grows with its accuracy, and the rows that it got wrong weigh more for the next. */
 #include "core/base/parallel.h"
-#include "core/tree/cart.h"
+#include "core/tree/cart/cart.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Breiman's random forest, and the decision tree, which is a forest of one with no bootstrap. */
 #include "core/base/parallel.h"
-#include "core/tree/cart.h"
+#include "core/tree/cart/cart.h"
 
 #include <math.h>
 #include <string.h>

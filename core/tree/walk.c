@@ -1,6 +1,6 @@
 /* Taking rows down trees. */
 #include "core/tree/ensemble.h"
-#include "core/tree/ranks.h"
+#include "core/tree/ranks/ranks.h"
 
 #include <string.h>
 

@@ -1,0 +1,25 @@
+/* The objective of a linear model, ready for Newton's method:
+ * the penalty on the weights + C * the sum of (a row's weight * its loss), over C * total weight.
+ */
+#pragma once
+
+#include "core/linear/newton/curvature.h"
+#include "core/linear/newton/newton.h"
+
+/* (1 - l1_ratio) / 2 * |w|^2 + l1_ratio * |w|_1 */
+typedef struct {
+    double cost;
+    double l1_ratio;
+    bool on_intercept;
+} hg_penalty;
+
+typedef struct {
+    hg_risk risk;
+    double *ridge; /* for each weight of one output */
+    hg_curvature *curvature;
+    hg_newton newton;
+} hg_primal;
+
+/* Starts at 0. `weights` gets the result. `out` must stay where it is. */
+bool hg_primal_open(const hg_ctx *ctx, hg_arena *arena, const hg_lesson *lesson, hg_loss loss,
+                    hg_penalty penalty, double *weights, hg_primal *out);
