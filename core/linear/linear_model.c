@@ -108,8 +108,7 @@ static bool open_expansion(const hg_ctx *ctx, hg_arena *arena, const hg_tensors 
                           WEIGHTS)) {
         return false;
     }
-    /* The evaluator's shortcut for a linear kernel needs weights that sum to 0, and these do not.
-     */
+    /* The evaluator's shortcut for a linear kernel needs weights that sum to 0, unlike these. */
     if (expansion.kernel.kind == HG_LINEAR) {
         expansion.kernel = (hg_kernel){.kind = HG_POLY, .gamma = 1, .degree = 1};
     }

@@ -27,3 +27,8 @@ bool hg_linear_coefficients(const hg_ctx *ctx, hg_arena *arena, const hg_fitted 
                             const hg_units *units, hg_coefficients *out);
 /* How many rows an opened model compares others with; 0 without a kernel. */
 size_t hg_linear_vectors(const hg_fitted *fitted);
+
+/* The members of hg_algorithm that all algorithms with a `feature_map` share. */
+#define HG_LINEAR_MODEL                                                                            \
+    .open = hg_linear_open, .score = hg_linear_score, .default_grid = hg_features_grid,            \
+    .coefficients = hg_linear_coefficients

@@ -174,9 +174,6 @@ const hg_algorithm hg_linear_svc = {
     .behaviour = behaviour,
     .estimate = estimate,
     .fit = fit,
-    .open = hg_linear_open,
-    .score = hg_linear_score,
-    .default_grid = hg_features_grid,
     .check = check,
-    .coefficients = hg_linear_coefficients,
+    HG_LINEAR_MODEL,
 };

@@ -1,5 +1,4 @@
-/* Logistic regression. The intercept is not penalised, and more than two classes share a softmax.
- */
+/* Logistic regression. The intercept is not penalised, and several classes share a softmax. */
 #include "core/linear/logistic.h"
 
 #include "core/linear/linear_model.h"
@@ -99,9 +98,6 @@ const hg_algorithm hg_logistic_regression = {
     .behaviour = hg_logistic_behaviour,
     .estimate = estimate,
     .fit = fit,
-    .open = hg_linear_open,
-    .score = hg_linear_score,
-    .default_grid = hg_features_grid,
     .check = hg_features_check,
-    .coefficients = hg_linear_coefficients,
+    HG_LINEAR_MODEL,
 };

@@ -32,18 +32,6 @@ typedef struct {
     atomic_bool converged;
 } training;
 
-void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count,
-                     hg_batch *batch) {
-    uint32_t rows[HG_BATCH] = {0};
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = lesson->rows[picks[i]];
-        __builtin_prefetch(&lesson->labels[picks[i]]);
-        __builtin_prefetch(&lesson->weights[picks[i]]);
-    }
-    hg_design_prefetch(lesson->design, rows, count);
-    hg_batch_fetch(batch, rows, count);
-}
-
 static sides *list_sides(const hg_ctx *ctx, hg_arena *arena, const training *job) {
     int32_t n_classes = job->problem->n_classes;
     sides *list = HG_NEW(ctx, arena, sides, job->count);

@@ -1,7 +1,7 @@
 /* Several classes, and calibration's folds, as two-class lessons on one shared design. */
 #pragma once
 
-#include "core/linear/newton/risk.h"
+#include "core/linear/design/lesson.h"
 
 typedef struct {
     const hg_params *params;
@@ -13,9 +13,6 @@ typedef struct {
 /* Fills zeroed `weights`. Returns whether it converged; test hg_ok() too. */
 typedef bool hg_two_class_solver(const hg_ctx *ctx, const hg_assignment *assignment,
                                  double *weights);
-
-/* Fetches rows of a lesson that lie in no order. */
-void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count, hg_batch *batch);
 
 /* An algorithm's `fit`, which fills the held-out scores too. */
 bool hg_machines_fit(const hg_ctx *ctx, const hg_problem *problem, hg_two_class_solver *solver,

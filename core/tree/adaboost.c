@@ -137,7 +137,10 @@ static bool score(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x
 
 static hg_behaviour behaviour(const hg_params *params, int32_t n_classes) {
     (void)params;
-    return (hg_behaviour){HG_CLASS_MARGINS, HG_LINK_SOFTMAX, 1.0 / (n_classes - 1), true};
+    return (hg_behaviour){.layout = HG_CLASS_MARGINS,
+                          .link = HG_LINK_SOFTMAX,
+                          .link_scale = 1.0 / (n_classes - 1),
+                          .scale_free = true};
 }
 
 static hg_cost estimate(const hg_params *params, hg_shape shape) {

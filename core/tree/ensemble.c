@@ -128,10 +128,8 @@ bool hg_ensemble_save(const hg_ctx *ctx, hg_tensors *tensors, const hg_tree *tre
 
 static bool open_sparse(const hg_ctx *ctx, const hg_tensors *tensors, const char *name, size_t rows,
                         size_t cols, hg_matrix *out) {
-    bool sound = hg_matrix_open(ctx, tensors, name, rows, cols, out) && hg_is_sparse(out);
-    for (size_t i = 0; sound && i < hg_matrix_stored(out); i++) {
-        sound = isfinite(out->values[out->starts[0] + i]);
-    }
+    bool sound = hg_matrix_open(ctx, tensors, name, rows, cols, out) && hg_is_sparse(out) &&
+                 hg_all_finite(out->values + out->starts[0], hg_matrix_stored(out));
     return hg_tensors_check(ctx, sound, name);
 }
 

@@ -1,8 +1,6 @@
-/* Taking rows down trees. */
+/* Scoring for ensemble.h: taking dense or sparse rows down the trees, and adding up the leaves. */
 #include "core/tree/ensemble.h"
 #include "core/tree/ranks/ranks.h"
-
-#include <string.h>
 
 enum { WALKS = 512, FILTER_BITS = 1 << 12, NARROW = 1 << 10, BLOCK_VALUES = 1 << 15 };
 

@@ -66,6 +66,7 @@ START_TEST(every_table_of_products_matches_plain_loops) {
         }
     }
 }
+END_TEST
 
 START_TEST(cholesky_solves_and_inverts) {
     enum { SIZE = 101 };
@@ -88,6 +89,7 @@ START_TEST(cholesky_solves_and_inverts) {
     }
     ck_assert(!hg_cholesky(ctx, (double[]){1, 2, 2, 1}, 2));
 }
+END_TEST
 
 START_TEST(polynomial_terms_come_in_order) {
     hg_polynomial map;
@@ -100,6 +102,7 @@ START_TEST(polynomial_terms_come_in_order) {
     ck_assert_mem_eq(values, ((double[]){1, 2, 5, 4, 10, 25}), 6 * sizeof *values);
     ck_assert_mem_eq(columns, ((uint32_t[]){0, 1, 3, 4, 6, 9}), 6 * sizeof *columns);
 }
+END_TEST
 
 START_TEST(a_sparse_row_gains_the_origins_columns) {
     hg_matrix x = {1, 5, (double[]){7, 9}, (uint64_t[]){0, 2}, (uint32_t[]){1, 3}};
@@ -109,6 +112,7 @@ START_TEST(a_sparse_row_gains_the_origins_columns) {
     ck_assert(hg_matrix_to_dense(ctx, arena, &shifted, &x));
     ck_assert_mem_eq(x.values, ((double[]){-4, 7, 0, 7, 0}), 5 * sizeof(double));
 }
+END_TEST
 
 /* Class 1 lies outside a circle. */
 static hg_problem ring(size_t rows, size_t cols) {
@@ -153,6 +157,7 @@ START_TEST(a_large_nystroem_map_is_the_same_cached_or_not) {
     design.cached_rows = 6;
     ck_assert_mem_eq(first_scores(&design, weights), cached, 5 * sizeof *cached);
 }
+END_TEST
 
 START_TEST(a_large_polynomial_map_is_worked_out_as_needed) {
     hg_problem problem = ring(170001, 3);
@@ -165,6 +170,7 @@ START_TEST(a_large_polynomial_map_is_worked_out_as_needed) {
     ck_assert_double_eq_tol(first_scores(&design, weights)[1],
                             pow(problem.x.values[170000 * 3 + 2], 7) + 2, 1e-12);
 }
+END_TEST
 
 static const struct {
     const char *algorithm;
@@ -201,6 +207,7 @@ START_TEST(threads_change_no_bit_and_progress_completes) {
     ck_assert_mem_eq(weights->data, hg_tensors_find(&shared, "model.weights")->data,
                      weights->cols * sizeof(double));
 }
+END_TEST
 
 START_TEST(a_damaged_model_is_refused) {
     HG_SCRATCH_TENSORS(tensors);
@@ -215,6 +222,7 @@ START_TEST(a_damaged_model_is_refused) {
     ck_assert(!hg_classifier_open(ctx, &tensors, &params, 4, 2, &classifier));
     assert_failed(HG_E_INVALID_MODEL_FILE, "model.weights");
 }
+END_TEST
 
 SUITE(linear) {
     tcase_add_test(tests, every_table_of_products_matches_plain_loops);

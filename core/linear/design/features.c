@@ -36,7 +36,7 @@ static size_t degree_of(const hg_params *params) {
     return (size_t)hg_param_number(params, "degree");
 }
 
-/* An algorithm with kernel options and no choice of map always does. */
+/* Kernel logistic regression has no choice of map, and always uses its kernel. */
 static bool uses_kernel(const hg_params *params) {
     return hg_map_of(params) == HG_NYSTROEM_MAP || hg_params_find(params, "feature_map") < 0;
 }
@@ -62,6 +62,10 @@ static bool take_precomputed(const hg_ctx *ctx, hg_arena *arena, const hg_proble
     return hg_matrix_to_dense(ctx, arena, &problem->x, out);
 }
 
+static bool has_intercept(const hg_params *params) {
+    return hg_params_find(params, "fit_intercept") < 0 || hg_param_true(params, "fit_intercept");
+}
+
 static bool take_rows(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                       const hg_params *params, hg_map_request request, hg_features *out) {
     static const uint64_t no_entries[2] = {0};
@@ -75,7 +79,7 @@ static bool take_rows(const hg_ctx *ctx, hg_arena *arena, const hg_problem *prob
     if (!hg_inputs_settle(ctx, arena, &problem->x, &out->x)) {
         return false;
     }
-    if (out->design.bias == 0 || (kernel && hg_param_is(params, "kernel", "rbf"))) {
+    if (!has_intercept(params) || (kernel && hg_param_is(params, "kernel", "rbf"))) {
         return true;
     }
     hg_matrix settled = out->x;
@@ -110,9 +114,7 @@ static bool map_by_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_problem *
 
 bool hg_features_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                       hg_params *params, hg_map_request request, hg_features *out) {
-    double bias =
-        hg_params_find(params, "fit_intercept") < 0 || hg_param_true(params, "fit_intercept");
-    *out = (hg_features){.kind = request.kind, .design.bias = bias, .cols = problem->x.cols};
+    *out = (hg_features){.kind = request.kind, .cols = problem->x.cols};
     if (!take_rows(ctx, arena, problem, params, request, out)) {
         return false;
     }
@@ -124,7 +126,7 @@ bool hg_features_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *prob
         out->cols = out->polynomial.terms;
         hg_design_polynomial(ctx, arena, &out->x, &out->polynomial, &out->design);
     }
-    out->design.bias = bias;
+    out->design.bias = has_intercept(params);
     return hg_ok(ctx);
 }
 

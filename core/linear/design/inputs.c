@@ -8,21 +8,21 @@ static const double SPARSE_SHARE = 0.2;
 /* A column is far from the origin once it is this many times its own range away. */
 static const double FAR = 1000;
 
-bool hg_mostly_zero(double nonzeros, double values) {
+static bool mostly_zero(double nonzeros, double values) {
     return nonzeros < SPARSE_SHARE * values;
 }
 
 bool hg_inputs_settle(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_matrix *out) {
     double values = (double)x->rows * (double)x->cols;
     size_t nonzeros = 0;
-    for (size_t i = 0; i < x->rows && hg_mostly_zero((double)nonzeros, values); i++) {
+    for (size_t i = 0; i < x->rows && mostly_zero((double)nonzeros, values); i++) {
         hg_row row = hg_matrix_row(x, i);
         for (size_t at = 0; at < row.count; at++) {
             nonzeros += row.values[at] != 0;
         }
     }
-    return hg_mostly_zero((double)nonzeros, values) ? hg_matrix_to_sparse(ctx, arena, x, out)
-                                                    : hg_matrix_to_dense(ctx, arena, x, out);
+    return mostly_zero((double)nonzeros, values) ? hg_matrix_to_sparse(ctx, arena, x, out)
+                                                 : hg_matrix_to_dense(ctx, arena, x, out);
 }
 
 /* A column that may yet turn out to be far. Its mean is measured from its first value. */

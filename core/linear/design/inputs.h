@@ -3,9 +3,6 @@
 
 #include "core/algorithm/algorithm.h"
 
-/* Whether so few of these values differ from 0 that sparse rows are the better form. */
-bool hg_mostly_zero(double nonzeros, double values);
-
 /* Dense or sparse by what it holds and not by how it came, so that both give the same model. */
 bool hg_inputs_settle(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_matrix *out);
 

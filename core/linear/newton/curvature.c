@@ -43,7 +43,7 @@ struct hg_curvature {
     block *blocks;   /* NULL while the cheap preconditioner is in use */
     bool fresh;      /* the blocks are of the present bends */
     double products; /* since the blocks were built */
-    double credit;
+    double credit;   /* products that are expected, and so count as made already */
 };
 
 static void free_blocks(void *object) {
@@ -68,8 +68,8 @@ hg_curvature *hg_curvature_open(const hg_ctx *ctx, hg_arena *arena, const hg_ris
     return hg_arena_defer(ctx, arena, free_blocks, self) && hg_ok(ctx) ? self : NULL;
 }
 
-void hg_curvature_prefer_blocks(hg_curvature *curvature) {
-    curvature->credit = DBL_MAX;
+void hg_curvature_prefer_blocks(hg_curvature *self) {
+    self->credit = DBL_MAX;
 }
 
 static bool is_free(const hg_curvature *self, size_t output, size_t weight) {
@@ -198,9 +198,7 @@ static bool measure_scales(const hg_ctx *ctx, hg_curvature *self) {
     return true;
 }
 
-bool hg_curvature_update(const hg_ctx *ctx, hg_curvature *curvature, const bool *free,
-                         double damping) {
-    hg_curvature *self = curvature;
+bool hg_curvature_update(const hg_ctx *ctx, hg_curvature *self, const bool *free, double damping) {
     self->free = free;
     self->damping = damping;
     if (damping > 0 && !self->scales && !measure_scales(ctx, self)) {
@@ -219,8 +217,8 @@ bool hg_curvature_update(const hg_ctx *ctx, hg_curvature *curvature, const bool 
     return for_each_block(ctx, self, build_block);
 }
 
-bool hg_curvature_narrow(const hg_ctx *ctx, hg_curvature *curvature) {
-    return !curvature->blocks || for_each_block(ctx, curvature, factor_block);
+bool hg_curvature_narrow(const hg_ctx *ctx, hg_curvature *self) {
+    return !self->blocks || for_each_block(ctx, self, factor_block);
 }
 
 static void multiply_block(const hg_curvature *self, const double *vector, double *out) {
@@ -238,9 +236,8 @@ static void multiply_block(const hg_curvature *self, const double *vector, doubl
     }
 }
 
-bool hg_curvature_multiply(const hg_ctx *ctx, hg_curvature *curvature, const double *vector,
+bool hg_curvature_multiply(const hg_ctx *ctx, hg_curvature *self, const double *vector,
                            double *out) {
-    hg_curvature *self = curvature;
     if (self->fresh && self->outputs == 1) {
         multiply_block(self, vector, out);
         return true;
@@ -305,8 +302,7 @@ static void remove_shared(const hg_curvature *self, double *vector) {
     }
 }
 
-void hg_curvature_solve(const hg_curvature *curvature, const double *vector, double *out) {
-    const hg_curvature *self = curvature;
+void hg_curvature_solve(const hg_curvature *self, const double *vector, double *out) {
     memset(out, 0, self->outputs * self->width * sizeof *out);
     for (size_t k = 0; k < self->outputs; k++) {
         size_t at = k * self->width;

@@ -13,16 +13,15 @@ typedef struct hg_curvature hg_curvature;
 hg_curvature *hg_curvature_open(const hg_ctx *ctx, hg_arena *arena, const hg_risk *risk,
                                 const double *ridge);
 /* Makes blocks worth their cost from the start, for a caller whose products are dear. */
-void hg_curvature_prefer_blocks(hg_curvature *curvature);
+void hg_curvature_prefer_blocks(hg_curvature *self);
 
 /* Call once the risk's bends have changed. Only `free` weights (NULL: all) will move until the next
  * call. `damping` times the first diagonal seen is added to the Hessian. */
-bool hg_curvature_update(const hg_ctx *ctx, hg_curvature *curvature, const bool *free,
-                         double damping);
+bool hg_curvature_update(const hg_ctx *ctx, hg_curvature *self, const bool *free, double damping);
 /* Call when some of the free weights have been fixed. */
-bool hg_curvature_narrow(const hg_ctx *ctx, hg_curvature *curvature);
+bool hg_curvature_narrow(const hg_ctx *ctx, hg_curvature *self);
 
-bool hg_curvature_multiply(const hg_ctx *ctx, hg_curvature *curvature, const double *vector,
+bool hg_curvature_multiply(const hg_ctx *ctx, hg_curvature *self, const double *vector,
                            double *out);
 /* Nearly the Hessian's inverse among the free weights, times `vector`; 0 for the others. */
-void hg_curvature_solve(const hg_curvature *curvature, const double *vector, double *out);
+void hg_curvature_solve(const hg_curvature *self, const double *vector, double *out);

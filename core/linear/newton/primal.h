@@ -1,6 +1,5 @@
-/* The objective of a linear model, ready for Newton's method:
- * the penalty on the weights + C * the sum of (a row's weight * its loss), over C * total weight.
- */
+/* The objective of a linear model, ready for Newton's method: the weighted mean of the rows'
+ * losses, plus the penalty on the weights over (C * the rows' total weight). */
 #pragma once
 
 #include "core/linear/newton/curvature.h"

@@ -2,7 +2,7 @@
  * optimiser can search along a line without touching the features. */
 #pragma once
 
-#include "core/linear/design/design.h"
+#include "core/linear/design/lesson.h"
 
 typedef enum {
     HG_LOGISTIC_LOSS, /* of a sigmoid with one output, and of a softmax with more */
@@ -10,17 +10,6 @@ typedef enum {
     /* Its slope in the margin m is -(multiplier + sharpness * (1 - m)), held within [-1, 0]. */
     HG_ROUNDED_HINGE,
 } hg_loss;
-
-/* Some rows of a design, and what is to be learnt from them. */
-typedef struct {
-    const hg_design *design;
-    const uint32_t *rows;
-    size_t count;
-    size_t outputs;
-    const int32_t *labels; /* with one output, 1 where the score should be positive and else 0 */
-    const double *weights;
-    double total_weight;
-} hg_lesson;
 
 /* Arrays by row have a run of `step` values for each output. */
 typedef struct {
@@ -39,8 +28,7 @@ typedef struct {
 bool hg_risk_open(const hg_ctx *ctx, hg_arena *arena, const hg_lesson *lesson, hg_loss loss,
                   hg_risk *out);
 
-/* These work on at most HG_BATCH rows from `first`, with runs of HG_BATCH values for each output.
- */
+/* These take at most HG_BATCH rows from `first`, in runs of HG_BATCH values for each output. */
 
 /* The derivatives with respect to the scores. */
 void hg_risk_slopes(hg_risk *risk, size_t first, size_t count, double *slopes);

@@ -129,7 +129,7 @@ typedef struct {
     hg_bins bins;
     hg_log_loss loss;
     size_t n_growers;
-    hg_newton **growers;
+    hg_grower **growers;
     hg_tree *round; /* the trees being grown */
 } boosting;
 
@@ -157,7 +157,7 @@ static bool hire_growers(const hg_ctx *ctx, const hg_problem *problem, boosting 
     const hg_params *params = job->params;
     const hg_log_loss *loss = &job->loss;
     job->n_growers = hg_min(loss->width, (size_t)hg_threads(ctx));
-    hg_newton_plan plan = {
+    hg_grower_plan plan = {
         .bins = &job->bins,
         .rows = &job->rows,
         .rules = {.count_bits = loss->count_bits,
@@ -178,9 +178,9 @@ static bool hire_growers(const hg_ctx *ctx, const hg_problem *problem, boosting 
                 "the same answer. Lower min_samples_leaf, or choose another algorithm.",
                 job->rows.n_train, (long long)plan.rules.min_leaf);
     }
-    job->growers = HG_NEW(ctx, job->arena, hg_newton *, job->n_growers);
+    job->growers = HG_NEW(ctx, job->arena, hg_grower *, job->n_growers);
     for (size_t i = 0; i < job->n_growers && hg_ok(ctx); i++) {
-        job->growers[i] = hg_newton_new(ctx, job->arena, &plan);
+        job->growers[i] = hg_grower_new(ctx, job->arena, &plan);
     }
     return hg_ok(ctx);
 }
@@ -188,8 +188,9 @@ static bool hire_growers(const hg_ctx *ctx, const hg_problem *problem, boosting 
 static void grow_tree(const hg_ctx *ctx, void *arg, size_t column, int worker) {
     const boosting *job = arg;
     hg_loss_column source = {&job->loss, column};
-    hg_newton_grow(ctx, job->growers[worker], hg_log_loss_terms, &source, (uint32_t)column,
-                   job->loss.scores + column * job->bins.rows, job->arena, &job->round[column]);
+    hg_grow_newton_tree(ctx, job->growers[worker], hg_log_loss_terms, &source, (uint32_t)column,
+                        job->loss.scores + column * job->bins.rows, job->arena,
+                        &job->round[column]);
 }
 
 /* Whether none of the last few losses beats the one before them. */
@@ -254,16 +255,13 @@ static bool open_boosting(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *
     if (!ensemble || !baseline) {
         return false;
     }
-    bool sound = ensemble->n_trees % width == 0;
-    for (size_t i = 0; i < width; i++) {
-        sound &= isfinite(baseline[i]) != 0;
-    }
     ensemble->baseline = baseline;
     fitted->facts[0].name = "n_iter";
     fitted->facts[0].value = (double)ensemble->n_trees / (double)width;
     fitted->facts[1].name = width == 1 ? "baseline_score" : NULL;
     fitted->facts[1].value = baseline[0];
-    return hg_tensors_check(ctx, sound, BASELINE);
+    return hg_tensors_check(ctx, ensemble->n_trees % width == 0 && hg_all_finite(baseline, width),
+                            BASELINE);
 }
 
 static bool score(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x, double *raw) {
@@ -273,7 +271,8 @@ static bool score(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x
 static hg_behaviour behaviour(const hg_params *params, int32_t n_classes) {
     (void)params;
     (void)n_classes;
-    return (hg_behaviour){HG_CLASS_MARGINS, HG_LINK_SOFTMAX, 1, true};
+    return (hg_behaviour){
+        .layout = HG_CLASS_MARGINS, .link = HG_LINK_SOFTMAX, .link_scale = 1, .scale_free = true};
 }
 
 static hg_cost estimate(const hg_params *params, hg_shape shape) {

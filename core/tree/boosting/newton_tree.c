@@ -13,8 +13,8 @@ typedef struct {
     hg_sums *histogram; /* kept while it waits to be split, if there is room */
 } node;
 
-struct hg_newton {
-    hg_newton_plan plan;
+struct hg_grower {
+    hg_grower_plan plan;
     hg_arena *arena;
     hg_shards *shards;
     node *nodes;
@@ -29,10 +29,10 @@ struct hg_newton {
     size_t n_histograms;
 };
 
-hg_newton *hg_newton_new(const hg_ctx *ctx, hg_arena *arena, const hg_newton_plan *plan) {
+hg_grower *hg_grower_new(const hg_ctx *ctx, hg_arena *arena, const hg_grower_plan *plan) {
     size_t leaves = plan->max_leaves;
     hg_shard_plan sharding = {plan->bins, plan->rows, 2 * leaves, plan->threads};
-    hg_newton grower = {.plan = *plan,
+    hg_grower grower = {.plan = *plan,
                         .arena = arena,
                         .shards = hg_shards_new(ctx, arena, &sharding),
                         .nodes = HG_NEW_RAW(ctx, arena, node, 2 * leaves),
@@ -44,7 +44,7 @@ hg_newton *hg_newton_new(const hg_ctx *ctx, hg_arena *arena, const hg_newton_pla
     return hg_ok(ctx) ? hg_memdup(ctx, arena, &grower, 1, sizeof grower) : NULL;
 }
 
-static hg_sums *take_histogram(const hg_ctx *ctx, hg_newton *grower) {
+static hg_sums *take_histogram(const hg_ctx *ctx, hg_grower *grower) {
     if (grower->n_idle > 0) {
         return grower->idle[--grower->n_idle];
     }
@@ -52,19 +52,19 @@ static hg_sums *take_histogram(const hg_ctx *ctx, hg_newton *grower) {
     return HG_NEW_RAW(ctx, grower->arena, hg_sums, grower->plan.bins->n_cells);
 }
 
-static void give_back(hg_newton *grower, node *owner) {
+static void give_back(hg_grower *grower, node *owner) {
     if (owner->histogram) {
         grower->idle[grower->n_idle++] = owner->histogram;
         owner->histogram = NULL;
     }
 }
 
-static bool goes_before(const hg_newton *grower, uint32_t a, uint32_t b) {
+static bool goes_before(const hg_grower *grower, uint32_t a, uint32_t b) {
     double lead = grower->nodes[a].gain - grower->nodes[b].gain;
     return lead > 0 || (lead == 0 && a < b);
 }
 
-static void push(hg_newton *grower, uint32_t index) {
+static void push(hg_grower *grower, uint32_t index) {
     size_t at = grower->n_waiting++;
     for (; at > 0 && goes_before(grower, index, grower->waiting[(at - 1) / 2]); at = (at - 1) / 2) {
         grower->waiting[at] = grower->waiting[(at - 1) / 2];
@@ -72,7 +72,7 @@ static void push(hg_newton *grower, uint32_t index) {
     grower->waiting[at] = index;
 }
 
-static uint32_t pop(hg_newton *grower) {
+static uint32_t pop(hg_grower *grower) {
     uint32_t *heap = grower->waiting;
     uint32_t first = heap[0];
     uint32_t moved = heap[--grower->n_waiting];
@@ -90,7 +90,7 @@ static uint32_t pop(hg_newton *grower) {
 }
 
 /* Adds a leaf, and describes the survey that would find its split. */
-static hg_survey add_node(hg_newton *grower, hg_sums total, size_t depth, bool tree_is_full) {
+static hg_survey add_node(hg_grower *grower, hg_sums total, size_t depth, bool tree_is_full) {
     const hg_sum_rules *rules = &grower->plan.rules;
     uint32_t index = grower->n_nodes++;
     grower->nodes[index] = (node){.total = total, .depth = depth};
@@ -102,7 +102,7 @@ static hg_survey add_node(hg_newton *grower, hg_sums total, size_t depth, bool t
 }
 
 /* Queues a surveyed node if its split gains. The root is measured against no step at all. */
-static void consider(hg_newton *grower, const hg_survey *survey) {
+static void consider(hg_grower *grower, const hg_survey *survey) {
     node *own = &grower->nodes[survey->node];
     own->histogram = survey->histogram;
     own->gain =
@@ -119,12 +119,12 @@ static void consider(hg_newton *grower, const hg_survey *survey) {
 }
 
 /* Makes a pass that counts one node, and derives its sibling if the pass names it. */
-static void survey(const hg_ctx *ctx, hg_newton *grower, hg_pass pass, hg_survey counted) {
+static void survey(const hg_ctx *ctx, hg_grower *grower, hg_shard_pass pass, hg_survey counted) {
     if (counted.best || pass.derived) {
         counted.histogram = take_histogram(ctx, grower);
         pass.counted = &counted;
     }
-    if (!hg_ok(ctx) || !hg_shards_pass(ctx, grower->shards, &pass)) {
+    if (!hg_ok(ctx) || !hg_shards_run(ctx, grower->shards, &pass)) {
         return;
     }
     if (pass.counted) {
@@ -135,12 +135,12 @@ static void survey(const hg_ctx *ctx, hg_newton *grower, hg_pass pass, hg_survey
     }
 }
 
-static void split_best(const hg_ctx *ctx, hg_newton *grower) {
+static void split_best(const hg_ctx *ctx, hg_grower *grower) {
     const hg_sum_rules *rules = &grower->plan.rules;
     uint32_t index = pop(grower);
     node *parent = &grower->nodes[index];
     const hg_binned_column *column = &grower->plan.bins->columns[parent->best.column];
-    hg_pass pass = {rules, &parent->best, .parent = index, .left = grower->n_nodes};
+    hg_shard_pass pass = {rules, &parent->best, .parent = index, .left = grower->n_nodes};
     grower->drafts[index] =
         (hg_draft){.number = column->edges[parent->best.bin],
                    .gain = fmax(0, parent->best.score - hg_sums_score(rules, parent->total)),
@@ -160,12 +160,12 @@ static void split_best(const hg_ctx *ctx, hg_newton *grower) {
     give_back(grower, parent);
     survey(ctx, grower, pass, left_is_smaller ? left : right);
     if (larger.best && !pass.derived) {
-        survey(ctx, grower, (hg_pass){.rules = rules}, larger);
+        survey(ctx, grower, (hg_shard_pass){.rules = rules}, larger);
     }
 }
 
-static bool harvest(const hg_ctx *ctx, hg_newton *grower, uint32_t column, double *scores) {
-    const hg_newton_plan *plan = &grower->plan;
+static bool harvest(const hg_ctx *ctx, hg_grower *grower, uint32_t column, double *scores) {
+    const hg_grower_plan *plan = &grower->plan;
     uint32_t count = 0;
     for (uint32_t index = 0; index < grower->n_nodes; index++) {
         give_back(grower, &grower->nodes[index]);
@@ -187,13 +187,14 @@ static bool harvest(const hg_ctx *ctx, hg_newton *grower, uint32_t column, doubl
     return hg_ok(ctx);
 }
 
-bool hg_newton_grow(const hg_ctx *ctx, hg_newton *grower, hg_term_source *source, const void *arg,
-                    uint32_t column, double *scores, hg_arena *arena, hg_tree *out) {
+bool hg_grow_newton_tree(const hg_ctx *ctx, hg_grower *grower, hg_term_source *source,
+                         const void *arg, uint32_t column, double *scores, hg_arena *arena,
+                         hg_tree *out) {
     hg_ctx silent = hg_part(ctx, 0);
     grower->n_nodes = 0;
     grower->n_waiting = 0;
     hg_sums total = hg_shards_start(&silent, grower->shards, source, arg);
-    survey(&silent, grower, (hg_pass){.rules = &grower->plan.rules},
+    survey(&silent, grower, (hg_shard_pass){.rules = &grower->plan.rules},
            add_node(grower, total, 0, grower->plan.max_leaves == 1));
     while (grower->n_waiting > 0 && (grower->n_nodes + 1) / 2 < grower->plan.max_leaves &&
            hg_ok(ctx)) {

@@ -15,14 +15,15 @@ typedef struct {
     double step_scale;  /* from hg_sums_step() to a leaf's value */
     hg_weights weights; /* with no units if every row weighs one unit */
     int threads;        /* that may share one tree */
-} hg_newton_plan;
+} hg_grower_plan;
 
 /* Histograms are kept for later subtraction only while they take less than this. */
 enum { HG_KEPT_HISTOGRAM_BYTES = 64 << 20 };
 
 /* Workspace for growing one tree after another. */
-typedef struct hg_newton hg_newton;
-hg_newton *hg_newton_new(const hg_ctx *ctx, hg_arena *arena, const hg_newton_plan *plan);
+typedef struct hg_grower hg_grower;
+hg_grower *hg_grower_new(const hg_ctx *ctx, hg_arena *arena, const hg_grower_plan *plan);
 /* The tree adds to score `column`, and has been added to `scores`, one for each row. */
-bool hg_newton_grow(const hg_ctx *ctx, hg_newton *grower, hg_term_source *source, const void *arg,
-                    uint32_t column, double *scores, hg_arena *arena, hg_tree *out);
+bool hg_grow_newton_tree(const hg_ctx *ctx, hg_grower *grower, hg_term_source *source,
+                         const void *arg, uint32_t column, double *scores, hg_arena *arena,
+                         hg_tree *out);

@@ -139,7 +139,7 @@ static size_t part_sparse(const hg_bins *bins, const hg_bin_split *split, uint32
     return n_left;
 }
 
-static void partition(const hg_bins *bins, const hg_pass *pass, const row_list *list,
+static void partition(const hg_bins *bins, const hg_shard_pass *pass, const row_list *list,
                       uint32_t *spare) {
     range whole = list->ranges[pass->parent];
     uint32_t *rows = list->rows + whole.first;
@@ -154,7 +154,7 @@ static void partition(const hg_bins *bins, const hg_pass *pass, const row_list *
 
 typedef struct {
     hg_shards *all;
-    const hg_pass *pass;
+    const hg_shard_pass *pass;
     bool apart;    /* each shard fills a histogram of its own */
     size_t slabs;  /* parts into which a shard's columns are shared out */
     size_t filler; /* the shard at work, in a copy made for its slabs */
@@ -238,7 +238,7 @@ static void choose(const hg_shards *all, const hg_survey *survey, size_t which) 
     }
 }
 
-bool hg_shards_pass(const hg_ctx *ctx, hg_shards *shards, const hg_pass *pass) {
+bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pass) {
     const hg_bins *bins = shards->bins;
     size_t work = 0;
     for (size_t i = 0; pass->split && i < shards->n_shards; i++) {

@@ -40,9 +40,9 @@ typedef struct {
     /* Then one node's histogram is filled, and taken from its parent's to leave its sibling's. */
     const hg_survey *counted;
     const hg_survey *derived;
-} hg_pass;
+} hg_shard_pass;
 
-bool hg_shards_pass(const hg_ctx *ctx, hg_shards *shards, const hg_pass *pass);
+bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pass);
 
 typedef struct {
     uint32_t node;

@@ -2,7 +2,6 @@
 
 #include "core/tree/weights.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { STRETCH = 16 };

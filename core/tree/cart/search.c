@@ -236,7 +236,6 @@ static void search_rows(const hunt *job, bool drawn_only, bool just_one) {
             lowest = cutter->lot;
             hg_cutter_reset(cutter);
         }
-
         if (!is_too_short(job, cutter, end - first)) {
             hg_cut_sorted(cutter, job->node, sorted + first, end - first, column->common);
         }

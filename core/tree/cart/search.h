@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const hg_ranks *ranks; /* HG_LONGEST_FIRST */
     size_t max_features;
-    int64_t heaviest; /* member */
+    int64_t heaviest; /* the greatest weight of a member */
     const hg_member *members;
     /* Sparse layout: each row's place in `members`. Other subtrees move their own rows meanwhile,
      * but never into this one's places. */

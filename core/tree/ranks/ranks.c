@@ -7,6 +7,8 @@
 
 /* The layout is sparse when fewer than one value in SPARSITY is other than zero. */
 enum { SPARSITY = 16, HASH_BITS = 12, MAX_STRIP = 8, STRIP_VALUES = 1 << 19 };
+/* A table with fewer of either stays in the cache however it is read. */
+enum { CACHED_ROWS = 1 << 10, CACHED_CODES = 1 << 19 };
 
 bool hg_ranks_expect_sparse(hg_shape shape) {
     return shape.stored < shape.rows * shape.cols / SPARSITY;
@@ -104,6 +106,7 @@ static size_t number_few(const double *values, size_t count, double distinct[HG_
     return found;
 }
 
+/* Returns false if the column has too many values for byte codes. */
 static bool rank_few(const hg_ctx *ctx, const dense_job *job, const workspace *space,
                      const double *values, hg_ranked_column *column) {
     size_t rows = job->x->rows;
@@ -210,7 +213,8 @@ bool hg_ranks_build(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, hg_c
 }
 
 bool hg_ranks_add_rows(const hg_ctx *ctx, hg_arena *arena, hg_ranks *ranks) {
-    if (ranks->sparse || ranks->rows < 1024 || ranks->rows * ranks->n_columns < 1 << 19) {
+    if (ranks->sparse || ranks->rows < CACHED_ROWS ||
+        ranks->rows * ranks->n_columns < CACHED_CODES) {
         return true;
     }
     HG_SCRATCH(scratch);

@@ -1,0 +1,13 @@
+#include "core/linear/design/lesson.h"
+
+void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count,
+                     hg_batch *batch) {
+    uint32_t rows[HG_BATCH] = {0};
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = lesson->rows[picks[i]];
+        __builtin_prefetch(&lesson->labels[picks[i]]);
+        __builtin_prefetch(&lesson->weights[picks[i]]);
+    }
+    hg_design_prefetch(lesson->design, rows, count);
+    hg_batch_fetch(batch, rows, count);
+}

@@ -1,0 +1,17 @@
+/* Some rows of a design, and what is to be learnt from them: all that a solver is given. */
+#pragma once
+
+#include "core/linear/design/design.h"
+
+typedef struct {
+    const hg_design *design;
+    const uint32_t *rows;
+    size_t count;
+    size_t outputs;
+    const int32_t *labels; /* with one output, 1 where the score should be positive and else 0 */
+    const double *weights;
+    double total_weight;
+} hg_lesson;
+
+/* Fetches some of the lesson's rows, which may lie in any order. */
+void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count, hg_batch *batch);
