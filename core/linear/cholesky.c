@@ -71,6 +71,11 @@ void hg_cholesky_solve(const double *factor, size_t size, double *vector) {
         const double *row = factor + i * size;
         vector[i] = (vector[i] - products->dot(row, vector, i)) / row[i];
     }
+    hg_cholesky_solve_upper(factor, size, vector);
+}
+
+void hg_cholesky_solve_upper(const double *factor, size_t size, double *vector) {
+    const hg_products *products = hg_products_best();
     for (size_t i = size; i-- > 0;) {
         const double *row = factor + i * size;
         vector[i] /= row[i];

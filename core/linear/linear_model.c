@@ -59,8 +59,24 @@ bool hg_linear_save_expansion(const hg_ctx *ctx, const hg_features *features, co
     return columns != NULL;
 }
 
+static bool save_widened(const hg_ctx *ctx, const hg_features *features, double *weights,
+                         size_t outputs, hg_tensors *tensors) {
+    HG_SCRATCH(scratch);
+    size_t width = hg_design_width(&features->design);
+    size_t cols = features->cols;
+    hg_vectors wide = {HG_NEW(ctx, &scratch, double, outputs *(cols + 1)), outputs, cols + 1};
+    for (size_t k = 0; k < outputs && hg_ok(ctx); k++, weights += width) {
+        hg_span_widen(features->span, weights, wide.values + k * wide.step);
+        wide.values[k * wide.step + cols] = weights[width - 1];
+    }
+    return hg_ok(ctx) && save_vectors(ctx, features, wide, NULL, cols, tensors);
+}
+
 bool hg_linear_save(const hg_ctx *ctx, const hg_features *features, double *weights, size_t outputs,
                     hg_tensors *tensors) {
+    if (features->span) {
+        return save_widened(ctx, features, weights, outputs, tensors);
+    }
     size_t width = hg_design_width(&features->design);
     if (features->kind != HG_NYSTROEM_MAP) {
         return save_vectors(ctx, features, (hg_vectors){weights, outputs, width},

@@ -11,7 +11,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20, WIDE = 96 };
+enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20 };
+/* Between these widths integers are the quicker screen. Wider rows lose too much to rounding. */
+enum { WIDE = 96, VERY_WIDE = 4096 };
 
 /* Covers products that underflow in single precision. */
 static const double UNDERFLOW_SLACK = 1e-30;
@@ -33,6 +35,10 @@ struct hg_neighbour_index {
     hg_panels panels;
     float *least_half_norms;
 };
+
+static bool suits_integers(size_t cols) {
+    return cols >= WIDE && cols < VERY_WIDE;
+}
 
 static bool to_unit_length(const hg_ctx *ctx, hg_arena *arena, hg_matrix *rows) {
     hg_matrix given = *rows;
@@ -74,7 +80,7 @@ static bool prepare(const hg_ctx *ctx, hg_arena *arena, hg_arena *values,
         norms[i] = index->distance == HG_COSINE ? 1 : set->points.norms[i];
     }
     set->norms = norms;
-    if (!norms || !index->centre || set->rows.cols < WIDE) {
+    if (!norms || !index->centre || !suits_integers(set->rows.cols)) {
         return norms != NULL;
     }
     hg_points singles = set->points;
@@ -83,11 +89,14 @@ static bool prepare(const hg_ctx *ctx, hg_arena *arena, hg_arena *values,
     return units && hg_points_round(ctx, values, &singles, units, &set->points);
 }
 
-/* Rounding moves each of a row's integers by a half at most, and so the row by `moved` of itself.
- */
 static double screening_error(size_t cols) {
+    if (!suits_integers(cols)) {
+        size_t additions = hg_min(cols, HG_SUM_LENGTH) + cols / HG_SUM_LENGTH;
+        return (double)(additions + 16) * FLT_EPSILON;
+    }
+    /* Rounding moves each integer by a half at most, and so the row by this share of itself. */
     double moved = 0.51 * sqrt((double)cols) / HG_SHORT_LENGTH;
-    return cols < WIDE ? (double)(cols + 16) * FLT_EPSILON : moved * (2 + moved) + 16 * FLT_EPSILON;
+    return moved * (2 + moved) + 16 * FLT_EPSILON;
 }
 
 const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *arena,
@@ -275,14 +284,20 @@ static void search_some(const hg_ctx *ctx, void *arg, size_t task, int worker) {
     }
 }
 
+/* As many as the cache and the shortlists' memory allow, while every thread still has some. */
+static size_t queries_per_task(const hg_ctx *ctx, size_t queries, size_t k) {
+    size_t groups = hg_max(1, hg_ceil_div(queries, HG_ROW_GROUP * (size_t)hg_threads(ctx)));
+    return hg_min(hg_min(QUERIES_PER_TASK, groups * HG_ROW_GROUP),
+                  hg_ceil_div(PROSPECTS_PER_TASK, hg_shortlist_capacity(k)));
+}
+
 bool hg_neighbours_find(const hg_ctx *ctx, const hg_neighbour_index *index,
                         const hg_matrix *queries, size_t k, hg_neighbours_found *found, void *arg) {
     HG_SCRATCH(scratch);
     search job = {.index = index,
                   .every_query = hg_every_row(ctx, &scratch, queries->rows),
                   .k = k,
-                  .per_task = hg_min(QUERIES_PER_TASK,
-                                     hg_ceil_div(PROSPECTS_PER_TASK, hg_shortlist_capacity(k))),
+                  .per_task = queries_per_task(ctx, queries->rows, k),
                   .found = found,
                   .arg = arg};
     return (hg_is_sparse(&index->set.rows) ? hg_matrix_to_sparse : hg_matrix_to_dense)(

@@ -112,6 +112,30 @@ static bool map_by_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_problem *
            hg_design_nystroem(ctx, arena, &out->nystroem, &out->design);
 }
 
+/* The most that one row's loss counts against the penalty. */
+static double greatest_cost(const hg_problem *problem, const hg_params *params) {
+    double heaviest = 0;
+    for (size_t i = 0; i < problem->x.rows; i++) {
+        double weight = problem->weights[i];
+        heaviest = weight > heaviest ? weight : heaviest;
+    }
+    return hg_params_find(params, "alpha") < 0
+               ? heaviest * hg_param_number(params, "C")
+               : heaviest / (hg_param_number(params, "alpha") * (double)problem->x.rows);
+}
+
+static void narrow_to_span(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
+                           const hg_params *params, hg_features *out) {
+    bool has_l1 = hg_param_is(params, "penalty", "l1") || hg_param_number(params, "l1_ratio") > 0;
+    if (has_l1 || out->kind == HG_NYSTROEM_MAP || out->design.polynomial || !hg_ok(ctx)) {
+        return;
+    }
+    out->span = hg_span_find(ctx, arena, &out->design.matrix, greatest_cost(problem, params));
+    if (out->span) {
+        hg_design_plain(ctx, arena, &out->span->narrow, &out->design);
+    }
+}
+
 bool hg_features_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                       hg_params *params, hg_map_request request, hg_features *out) {
     *out = (hg_features){.kind = request.kind, .cols = problem->x.cols};
@@ -126,6 +150,7 @@ bool hg_features_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *prob
         out->cols = out->polynomial.terms;
         hg_design_polynomial(ctx, arena, &out->x, &out->polynomial, &out->design);
     }
+    narrow_to_span(ctx, arena, problem, params, out);
     out->design.bias = has_intercept(params);
     return hg_ok(ctx);
 }

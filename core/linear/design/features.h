@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/linear/design/design.h"
+#include "core/linear/design/span.h"
 
 /* feature_map, n_components and degree. It must come before hg_kernel_options. */
 extern const hg_option hg_feature_map_options[];
@@ -26,6 +27,7 @@ typedef struct {
     hg_polynomial polynomial;
     hg_kernel_rows kernel_rows;
     hg_nystroem nystroem;
+    const hg_span *span; /* if the design is its narrow rows; else NULL */
     hg_design design;
     size_t cols; /* after the map, with any that the design leaves out */
 } hg_features;

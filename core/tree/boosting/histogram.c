@@ -1,5 +1,6 @@
 #include "core/tree/boosting/histogram.h"
 
+#include <endian.h>
 #include <string.h>
 
 /* Rows are gathered this many at a time, and then serve every band. */
@@ -124,6 +125,57 @@ hg_bin_split hg_histogram_best(const hg_bins *bins, hg_column_run run, const hg_
         const hg_binned_column *column = &bins->columns[j];
         scan_column(histogram + column->first_cell, column->n_bins, (uint32_t)j, rules, total,
                     &best);
+    }
+    return best;
+}
+
+/* One column's cells. All zeros between uses. */
+typedef struct {
+    hg_sums cells[HG_BYTE_CODES];
+    uint8_t filled[HG_BYTE_CODES];
+} tally;
+
+/* A bit for each of 64 bytes that are 0 or 1. The product gathers eight in its top byte. */
+static inline uint64_t to_bits(const uint8_t *flags) {
+    uint64_t bits = 0;
+    for (size_t at = 0; at < 64; at += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + at, sizeof eight);
+        bits |= (le64toh(eight) * 0x0102040810204080U) >> 56 << at;
+    }
+    return bits;
+}
+
+/* Moves the cells that are not empty to `packed`, with their bins, and returns their count. */
+static uint32_t pack(tally *column, hg_sums *packed, uint8_t *bins) {
+    uint32_t count = 0;
+    for (size_t first = 0; first < HG_BYTE_CODES; first += 64) {
+        for (uint64_t left = to_bits(column->filled + first); left; left &= left - 1) {
+            size_t bin = first + (size_t)__builtin_ctzll(left);
+            packed[count] = column->cells[bin];
+            bins[count++] = (uint8_t)bin;
+            column->cells[bin] = (hg_sums){0, 0};
+        }
+    }
+    memset(column->filled, 0, sizeof column->filled);
+    return count;
+}
+
+hg_bin_split hg_few_rows_best(const hg_few_rows *rows, hg_column_run run, const hg_sum_rules *rules,
+                              hg_sums total) {
+    hg_bin_split best = {0};
+    tally column = {0};
+    for (size_t j = run.first; j < run.end; j++) {
+        for (size_t i = 0, count = rows->count; i < count; i++) {
+            size_t bin = rows->bins[i][j];
+            column.cells[bin] += rows->terms[i];
+            column.filled[bin] = 1;
+        }
+        hg_sums packed[HG_BYTE_CODES];
+        uint8_t bins[HG_BYTE_CODES];
+        double before = best.score;
+        scan_column(packed, pack(&column, packed, bins), (uint32_t)j, rules, total, &best);
+        best.bin = best.score > before ? bins[best.bin] : best.bin;
     }
     return best;
 }

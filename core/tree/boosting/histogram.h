@@ -64,3 +64,19 @@ void hg_histogram_complete(const hg_bins *bins, hg_column_run run, hg_sums total
 /* Of equal scores the first column wins, and then the lowest bin. */
 hg_bin_split hg_histogram_best(const hg_bins *bins, hg_column_run run, const hg_sum_rules *rules,
                                hg_sums total, const hg_sums *histogram);
+
+/* A node with so few rows that most cells of its histogram would be empty. */
+enum { HG_MAX_FEW_ROWS = 3 * HG_MAX_BINS / 2 };
+typedef struct {
+    size_t count;
+    hg_sums terms[HG_MAX_FEW_ROWS];
+    const uint8_t *bins[HG_MAX_FEW_ROWS]; /* each one's row of hg_bins.by_row */
+} hg_few_rows;
+
+static inline bool hg_rows_are_few(const hg_bins *bins, size_t count) {
+    return !bins->sparse && 2 * count * bins->n_columns < 3 * bins->n_cells;
+}
+
+/* The split that hg_histogram_best() would find, from only the cells that are not empty. */
+hg_bin_split hg_few_rows_best(const hg_few_rows *rows, hg_column_run run, const hg_sum_rules *rules,
+                              hg_sums total);

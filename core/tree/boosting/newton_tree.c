@@ -118,11 +118,18 @@ static void consider(hg_grower *grower, const hg_survey *survey) {
     }
 }
 
+static bool has_few_rows(const hg_grower *grower, const hg_survey *survey) {
+    return hg_rows_are_few(grower->plan.bins,
+                           (size_t)hg_sums_count(&grower->plan.rules, survey->total));
+}
+
 /* Makes a pass that counts one node, and derives its sibling if the pass names it. */
 static void survey(const hg_ctx *ctx, hg_grower *grower, hg_shard_pass pass, hg_survey counted) {
     if (counted.best || pass.derived) {
-        counted.histogram = take_histogram(ctx, grower);
         pass.counted = &counted;
+    }
+    if (pass.derived || (counted.best && !has_few_rows(grower, &counted))) {
+        counted.histogram = take_histogram(ctx, grower);
     }
     if (!hg_ok(ctx) || !hg_shards_run(ctx, grower->shards, &pass)) {
         return;
@@ -152,7 +159,7 @@ static void split_best(const hg_ctx *ctx, hg_grower *grower) {
     hg_survey right = add_node(grower, parent->total - parent->best.left, parent->depth + 1, full);
     bool left_is_smaller = hg_sums_count(rules, left.total) < hg_sums_count(rules, right.total);
     hg_survey larger = left_is_smaller ? right : left;
-    if (larger.best && parent->histogram) {
+    if (larger.best && parent->histogram && !has_few_rows(grower, &larger)) {
         larger.histogram = parent->histogram;
         parent->histogram = NULL;
         pass.derived = &larger;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { MAX_SHARDS = 16, SHARD_ROWS = 2048, RUN_CELLS = 1 << 10, SHARED_WORK = 1 << 14 };
+enum { FEW_ROWS_RUN = 4 }; /* runs that a node of few rows takes as one */
 enum { TRAINING, TEST, KINDS };
 
 typedef struct {
@@ -192,7 +193,7 @@ static void pass_shard(const hg_ctx *ctx, void *arg, size_t index, int worker) {
         partition(job.all->bins, job.pass, &own->lists[kind], own->spare);
     }
     job.filler = index;
-    if (job.pass->counted) {
+    if (job.pass->counted && job.pass->counted->histogram) {
         hg_parallel_for(ctx, job.slabs, fill_slab, &job);
     }
 }
@@ -226,16 +227,53 @@ static void survey_run(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     }
 }
 
-static void choose(const hg_shards *all, const hg_survey *survey, size_t which) {
+static void choose(const hg_shards *all, const hg_survey *survey, size_t which, size_t n_runs) {
     if (!survey || !survey->best) {
         return;
     }
     *survey->best = (hg_bin_split){0};
-    for (size_t run = 0; run < all->n_runs; run++) {
+    for (size_t run = 0; run < n_runs; run++) {
         if (all->findings[2 * run + which].score > survey->best->score) {
             *survey->best = all->findings[2 * run + which];
         }
     }
+}
+
+typedef struct {
+    const hg_shards *all;
+    const hg_shard_pass *pass;
+    hg_few_rows rows;
+} glancing;
+
+static void glance_at_run(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)ctx;
+    (void)worker;
+    const glancing *job = arg;
+    const hg_shards *all = job->all;
+    all->findings[2 * index] = hg_few_rows_best(
+        &job->rows, columns_from(all->bins, index, FEW_ROWS_RUN * all->run_columns),
+        job->pass->rules, job->pass->counted->total);
+}
+
+static bool survey_few_rows(const hg_ctx *ctx, const hg_shards *all, const hg_shard_pass *pass) {
+    const hg_byte_rows by_row = all->bins->by_row;
+    glancing job;
+    job.all = all;
+    job.pass = pass;
+    job.rows.count = 0;
+    for (size_t i = 0; i < all->n_shards; i++) {
+        const row_list *list = &all->shards[i].lists[TRAINING];
+        range own = list->ranges[pass->counted->node];
+        for (size_t at = own.first; at < own.first + own.count; at++, job.rows.count++) {
+            job.rows.terms[job.rows.count] = all->terms[list->rows[at]];
+            job.rows.bins[job.rows.count] = by_row.bytes + list->rows[at] * by_row.stride;
+        }
+    }
+    size_t n_runs = hg_ceil_div(all->n_runs, FEW_ROWS_RUN);
+    int surveyors = job.rows.count * all->bins->n_columns >= 2 * RUN_CELLS ? all->threads : 1;
+    hg_parallel_for_at_most(ctx, surveyors, n_runs, glance_at_run, &job);
+    choose(all, pass->counted, 0, n_runs);
+    return hg_ok(ctx);
 }
 
 bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pass) {
@@ -244,7 +282,7 @@ bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pa
     for (size_t i = 0; pass->split && i < shards->n_shards; i++) {
         work += 2 * (size_t)shards->shards[i].lists[TRAINING].ranges[pass->parent].count;
     }
-    if (pass->counted) {
+    if (pass->counted && pass->counted->histogram) {
         work += (size_t)hg_sums_count(pass->rules, pass->counted->total) * shards->row_work;
     }
     passing job = {shards, pass, .apart = work >= SHARED_WORK, .slabs = 1};
@@ -257,12 +295,15 @@ bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pa
         !pass->counted) {
         return hg_ok(ctx);
     }
+    if (!pass->counted->histogram) {
+        return survey_few_rows(ctx, shards, pass);
+    }
     int surveyors = bins->n_cells >= 4 * RUN_CELLS ? shards->threads : 1;
     if (!hg_parallel_for_at_most(ctx, surveyors, shards->n_runs, survey_run, &job)) {
         return false;
     }
-    choose(shards, pass->counted, 0);
-    choose(shards, pass->derived, 1);
+    choose(shards, pass->counted, 0, shards->n_runs);
+    choose(shards, pass->derived, 1, shards->n_runs);
     return true;
 }
 

@@ -26,7 +26,7 @@ hg_sums hg_shards_start(const hg_ctx *ctx, hg_shards *shards, hg_term_source *so
 typedef struct {
     uint32_t node;
     hg_sums total;
-    hg_sums *histogram;
+    hg_sums *histogram; /* NULL to do without, if hg_rows_are_few() */
     hg_bin_split *best; /* out; NULL if the node will not be split */
 } hg_survey;
 
