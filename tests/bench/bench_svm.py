@@ -1,30 +1,34 @@
 """svc beside scikit-learn and oneDAL: make bench BENCH=svm, or BENCH=svm:letter,shapes.
 
-Besides the five workloads, which may be named singly, its parts are `probability` (what calibration
-costs), `shapes` (other kinds of data and kernel), `gram` (the kernel against the processor's peak)
-and, only on request, `large`.
+Its parts are `workloads` (the five in COSTS), `probability` (what calibration costs), `shapes`
+(other kinds of data and kernel), `gram` (the kernel against the processor's peak), `threads`,
+`large` (256,000 rows) and `growth` (with rows). A row of `workloads` or `shapes` may be asked for
+alone, by the name of its data.
 """
 
-import platform
+import re
 import subprocess
-from pathlib import Path
+import sys
 from statistics import geometric_mean
 
-from daemon import BINARY, ROOT, Daemon
-from frame import at_least, header, megabytes, ours, peer, row, workload
+import numpy as np
+
+from daemon import Daemon
+from frame import (BUILD, REPEATS, at_least, at_most, header, megabytes, ours, peer, record, row,
+                   workload)
 
 COSTS = {"letter": 10, "shuttle": 10, "satellite": 10, "synth32k": 1, "fashion10k": 10}
 SHAPES = [
+    ("sonar", {}),
     ("pima", {}),
     ("pima", {"kernel": "linear", "C": 1000}),
-    ("vehicle", {"kernel": "linear", "C": 1000}),
+    ("credit", {}),
+    ("credit", {"kernel": "linear", "C": 100}),
     ("vehicle", {"C": 1000}),
-    ("sonar", {}),
+    ("vehicle", {"kernel": "linear", "C": 1000}),
     ("dna", {}),
     ("dna", {"kernel": "linear", "C": 100}),
     ("satellite", {"kernel": "poly", "C": 10}),
-    ("credit", {}),
-    ("credit", {"kernel": "linear", "C": 100}),
     ("myoblasts", {"C": 10}),
     ("myoblasts", {"kernel": "linear", "C": 1000}),
     ("reuters", {"C": 10}),
@@ -32,39 +36,59 @@ SHAPES = [
     ("fortunes", {"C": 10}),
     ("fortunes", {"kernel": "linear", "C": 1000}),
 ]
+GROWTH_ROWS = [4_000, 8_000, 16_000, 32_000, 64_000, 128_000, 256_000]
+# The most rows of synth that each peer fits in a few seconds.
+QUICK_ROWS = {"sklearn": 16_000, "onedal": 32_000}
 ACCURACY_SLACK = 0.002
 
-
-def measure(daemon, name, options, peers):
-    """Prints a row. Returns our figures, with the speed-ups over the faster peer and any miss."""
-    us = ours(daemon, name, {"probability": False, "break_ties": False, **options})
-    them = [peer(each, name, "svm.SVC", {"cache_size": 1024, **options}) for each in peers]
-    us.fit_ratio = min(each.fit for each in them) / us.fit
-    us.predict_ratio = min(each.predict for each in them) / us.predict
-    everyone = [us, *them]
-    row(" ".join([name, *(f"{key}={value}" for key, value in options.items())]),
-        " / ".join(f"{each.fit:.3g}" for each in everyone), us.fit_ratio,
-        " / ".join(f"{each.predict:.3g}" for each in everyone), us.predict_ratio,
-        " / ".join(f"{each.accuracy:.4f}" for each in everyone),
-        " / ".join(megabytes(each.peak) for each in everyone))
-    right = us.model["converged"] and us.accuracy >= them[0].accuracy - ACCURACY_SLACK
-    us.missed = [] if right else [f"{name}: not converged, or less accurate than {peers[0]}"]
-    return us
+# What this run has measured so far, by who and job, so that no long fit is timed twice.
+measured = {}
 
 
-def table(daemon, jobs, peers):
+def label(name, options):
+    return " ".join([name, *(f"{key}={value}" for key, value in options.items())])
+
+
+def hinged(name, options, *flags):
+    """Each job gets a daemon of its own, so that the peak memory is that job's alone."""
+    with Daemon(*flags) as daemon:
+        return ours(daemon, name, {"probability": False, "break_ties": False, **options})
+
+
+def measure(who, name, options, peer_repeats=REPEATS):
+    key = who, label(name, options)
+    if key not in measured:
+        measured[key] = (hinged(name, options) if who == "hinged" else peer(
+            who, name, "svm.SVC", {"cache_size": 1024, **options}, repeats=peer_repeats))
+    return measured[key]
+
+
+def table(part, jobs, peers, peer_repeats=REPEATS):
+    """Prints and records a row for each job. Returns the speed-ups over the faster peer, for fits
+    and for predictions, and what was missed in accuracy."""
     print(f"\nEach cell is {' / '.join(['hinged', *peers])}.\n")
     header("workload", "fit, s", "speed-up", "predict, s", "speed-up", "accuracy", "peak memory")
-    results = [measure(daemon, name, options, peers) for name, options in jobs]
+    fits, predictions, missed = [], [], []
+    for name, options in jobs:
+        job = label(name, options)
+        figures = {who: measure(who, name, options, peer_repeats) for who in ["hinged", *peers]}
+        us, *them = everyone = figures.values()
+        fits.append(min(each.fit for each in them) / us.fit)
+        predictions.append(min(each.predict for each in them) / us.predict)
+        row(job, " / ".join(f"{each.fit:.3g}" for each in everyone), fits[-1],
+            " / ".join(f"{each.predict:.3g}" for each in everyone), predictions[-1],
+            " / ".join(f"{each.accuracy:.4f}" for each in everyone),
+            " / ".join(megabytes(each.peak) for each in everyone))
+        record(part, job, figures)
+        if not us.model["converged"] or us.accuracy < them[0].accuracy - ACCURACY_SLACK:
+            missed.append(f"{job}: not converged, or less accurate than {peers[0]}")
     print()
-    return results, [line for result in results for line in result.missed]
+    return fits, predictions, missed
 
 
-def workloads(daemon, names):
-    results, missed = table(daemon, [(name, {"C": COSTS[name]}) for name in names],
-                            ["sklearn", "onedal"])
-    fits = [result.fit_ratio for result in results]
-    predictions = [result.predict_ratio for result in results]
+def workloads(names=COSTS):
+    jobs = [(name, {"C": COSTS[name]}) for name in names]
+    fits, predictions, missed = table("workloads", jobs, ["sklearn", "onedal"])
     missed += at_least("fit speed-up, least", min(fits), 2.5)
     if len(names) == len(COSTS):
         missed += at_least("fit speed-up, geometric mean", geometric_mean(fits), 12)
@@ -72,53 +96,87 @@ def workloads(daemon, names):
     return missed
 
 
-def probability(daemon):
+def probability():
     print()
     header("workload", "fit, s", "with probabilities, s", "ratio")
-    missed = []
+    ratios = []
     for name, cost in COSTS.items():
-        plain, full = (ours(daemon, name, {"C": cost, "probability": wanted}).fit
+        plain, full = (hinged(name, {"C": cost, "probability": wanted}).fit
                        for wanted in (False, True))
-        row(name, plain, full, full / plain)
-        if full > 3 * plain:
-            missed.append(f"{name}: probabilities cost {full / plain:.3g} times a fit, not 3")
+        ratios.append(full / plain)
+        row(name, plain, full, ratios[-1])
+    print()
+    return at_most("a fit with probabilities over one without, most", max(ratios), 3)
+
+
+def shapes(jobs=SHAPES):
+    fits, predictions, missed = table("shapes", jobs, ["sklearn"])
+    return (missed + at_least("other shapes, least fit speed-up", min(fits), 1)
+            + at_least("other shapes, least predict speed-up", min(predictions), 1))
+
+
+def gram():
+    X = workload("fashion10k").X
+    figures = subprocess.run([BUILD / "gram-bench", *map(str, X.shape)], input=X.tobytes(),
+                             check=True, stdout=subprocess.PIPE).stdout
+    rate, peak = map(float, figures.split())
+    print(f"\nThe kernel on fashion10k, one thread: {rate:.3g} of {peak:.3g} GFLOP/s")
+    return at_least("the kernel's share of the peak", rate / peak, 0.7)
+
+
+def threads():
+    with Daemon() as daemon:
+        counts = range(1, int(re.search(r"threads=(\d+)", daemon.log)[1]) + 1)
+    print(f"\nEach cell is for --threads {' / '.join(map(str, counts))}.\n")
+    header("workload", "fit, s", "speed-up", "predict, s", "speed-up")
+    for name, cost in COSTS.items():
+        runs = [hinged(name, {"C": cost}, "--threads", count) for count in counts]
+        row(name, " / ".join(f"{each.fit:.3g}" for each in runs), runs[0].fit / runs[-1].fit,
+            " / ".join(f"{each.predict:.3g}" for each in runs), runs[0].predict / runs[-1].predict)
+    return []
+
+
+def large():
+    print("\noneDAL takes minutes on synth256k, so its figures are of one run.")
+    name, options = "synth256k", {"C": 1}
+    (fit,), _, missed = table("large", [(name, options)], ["onedal"], peer_repeats=1)
+    return (missed + at_least("synth256k, fit speed-up", fit, 8)
+            + at_most("synth256k, GiB of memory", measure("hinged", name, options).peak / 2**30, 2))
+
+
+def growth():
+    """A peer is timed where it is quick, and otherwise shown only if another part has timed it."""
+    print()
+    header("rows of synth", "fit, s", "peak memory", *(f"{who}, s" for who in QUICK_ROWS))
+    seconds, missed = [], []
+    for rows in GROWTH_ROWS:
+        name, options = f"synth{rows // 1000}k", {"C": 1}
+        job = label(name, options)
+        peers = [who for who, most in QUICK_ROWS.items() if rows <= most or (who, job) in measured]
+        figures = {who: measure(who, name, options) for who in ["hinged", *peers]}
+        us = figures["hinged"]
+        row(f"{rows:,}", us.fit, megabytes(us.peak),
+            *(figures[who].fit if who in peers else "" for who in QUICK_ROWS))
+        record("growth", job, figures)
+        seconds.append(us.fit)
+        missed += [] if us.model["converged"] else [f"{job}: not converged"]
+    exponent = np.polyfit(np.log(GROWTH_ROWS), np.log(seconds), 1)[0]
+    print(f"\nBy least squares, the time grows as the rows to the power of {exponent:.2f}.")
     return missed
 
 
-def shapes(daemon):
-    results, missed = table(daemon, SHAPES, ["sklearn"])
-    return missed + at_least("fit speed-up, least", min(each.fit_ratio for each in results), 1)
-
-
-def gram(_):
-    build = Path(BINARY).parent
-    objects = [path for folder in ("base", "simd") for path in build.glob(f"core/{folder}/*.o")]
-    objects += [build / f"core/{name}.c.o" for name in (
-        "algorithm/options", "data/matrix", "svm/kernel", "svm/kernel_options", "svm/space")]
-    tuning = ["-mavx2", "-mfma"] if platform.machine() == "x86_64" else []
-    subprocess.run(["cc", "-O2", *tuning, "-I", ROOT, ROOT / "tests/bench/gram_avx2.c", *objects,
-                    "-o", build / "gram", "-pthread", "-lm", "-lstdc++"], check=True)
-    X = workload("fashion10k").X
-    figures = subprocess.run([build / "gram", *map(str, X.shape)], input=X.tobytes(), check=True,
-                             stdout=subprocess.PIPE).stdout
-    rate, peak = map(float, figures.split())
-    print(f"\nThe kernel on fashion10k, one thread: {rate:.3g} of {peak:.3g} GFLOP/s")
-    return at_least("share of the peak", rate / peak, 0.7)
-
-
-def large(daemon):
-    (result,), missed = table(daemon, [("synth256k", {"C": 1})], ["onedal"])
-    if result.peak >= 2 << 30:
-        missed.append(f"synth256k: {megabytes(result.peak)} of memory, not under 2 GiB")
-    return missed + at_least("synth256k fit speed-up", result.fit_ratio, 8)
-
-
 def run(chosen):
-    chosen = chosen or [*COSTS, "probability", "shapes", "gram"]
-    names = [name for name in COSTS if name in chosen]
-    with Daemon() as daemon:
-        missed = workloads(daemon, names) if names else []
-        for part in probability, shapes, gram, large:
-            if part.__name__ in chosen:
-                missed += part(daemon)
+    parts = {part.__name__: part
+             for part in (workloads, probability, shapes, gram, threads, large, growth)}
+    known = [*parts, *dict.fromkeys([*COSTS, *dict(SHAPES)])]
+    for name in set(chosen) - set(known):
+        sys.exit(f"The svm benchmark has no {name}. Choose from: {', '.join(known)}")
+    missed = []
+    if names := [name for name in COSTS if name in chosen]:
+        missed += workloads(names)
+    if jobs := [(name, options) for name, options in SHAPES if name in set(chosen) - set(COSTS)]:
+        missed += shapes(jobs)
+    for name, part in parts.items():
+        if name in chosen or not chosen:
+            missed += part()
     return missed

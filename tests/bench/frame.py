@@ -1,7 +1,8 @@
 """What benchmarks share: peers, workloads, timing and tables.
 
-Peers and data are set up on first use, under $XDG_CACHE_HOME/hinged-bench. With BENCH_PEERS=saved,
-peers' figures are taken from their last run, which helps while tuning and is never for publishing.
+Peers and data are set up on first use, under $XDG_CACHE_HOME/hinged-bench. A time is the median of
+BENCH_REPEATS runs, or of three. With BENCH_PEERS=saved, peers' figures are taken from their last
+run, which helps while tuning and is never for publishing.
 """
 
 import functools
@@ -22,11 +23,13 @@ from scipy.sparse import issparse
 from sklearn.datasets import dump_svmlight_file
 
 import splits
-from daemon import npy
+from daemon import BINARY, npy
 
 HERE = Path(__file__).resolve().parent
+BUILD = Path(BINARY).parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hinged-bench"
 REPEATS = int(os.environ.get("BENCH_REPEATS", 3))
+SAVED_PEERS = os.environ.get("BENCH_PEERS") == "saved"
 
 # oneDAL's forest needs an older scikit-learn, hence an environment for each.
 ENVIRONMENTS = {
@@ -45,8 +48,8 @@ def environment(name, packages=None):
             sys.exit("The peers come from conda-forge. Install micromamba, mamba or conda first.")
         packages = packages or ENVIRONMENTS[name]
         print("Installing", *packages, "in", CACHE / name, flush=True)
-        subprocess.run([manager, "create", "-qy", "-p", CACHE / name, "-c", "conda-forge",
-                        "python=3.12", *packages], check=True)
+        subprocess.run([manager, "create", "-qy", "-p", CACHE / name, "--override-channels",
+                        "-c", "conda-forge", "python=3.12", *packages], check=True)
     return python
 
 
@@ -80,7 +83,7 @@ def peer(name, data, estimator, options, **job):
     request = json.dumps({"peer": name, "data": str(workload_file(data)), "estimator": estimator,
                           "options": options, "repeats": REPEATS, **job})
     saved = CACHE / "figures" / hashlib.sha256(request.encode()).hexdigest()[:16]
-    if os.environ.get("BENCH_PEERS") != "saved" or not saved.exists():
+    if not (SAVED_PEERS and saved.exists()):
         # A forced BLAS kernel would slow the peers.
         variables = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
         figures = subprocess.run([environment(name), HERE / "peer.py", request], env=variables,
@@ -101,14 +104,14 @@ def timed(action, repeats=REPEATS):
 
 
 def ours(daemon, data, options, stored=False, repeats=REPEATS):
-    """The figures that peer() gives, for whole HTTP round trips."""
+    """The figures that peer() gives, for whole HTTP round trips. The peak memory is the
+    daemon's since it started, so bring a new one."""
     data = workload(data)
     options = {"scaler": "none", **options}
     if stored:
         daemon.put("/v1/datasets/bench", data.train).ok()
         options["dataset"] = "bench"
     body = None if stored else data.train
-    daemon.reset_peak_memory()
     fit, model = timed(lambda: daemon.post("/v1/models/bench/fit", body, **options), repeats)
     model = model.ok()
     predict, reply = timed(lambda: daemon.post("/v1/models/bench/predict", data.test), repeats)
@@ -118,6 +121,17 @@ def ours(daemon, data, options, stored=False, repeats=REPEATS):
     if stored:
         daemon.delete("/v1/datasets/bench").ok(204)
     return SimpleNamespace(fit=fit, predict=predict, accuracy=accuracy, peak=peak, model=model)
+
+
+def record(part, job, figures):
+    """Keeps everyone's latest times for a job, in BUILD/figures/PART.json, for chart.py."""
+    if SAVED_PEERS:
+        return
+    path = BUILD / "figures" / f"{part}.json"
+    path.parent.mkdir(exist_ok=True)
+    jobs = json.loads(path.read_text()) if path.exists() else {}
+    jobs[job] = {who: {"fit": each.fit, "predict": each.predict} for who, each in figures.items()}
+    path.write_text(json.dumps(jobs, indent=1))
 
 
 def megabytes(count):

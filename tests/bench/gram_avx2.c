@@ -1,6 +1,6 @@
 /* Reads ROWS x COLUMNS doubles from standard input, and prints two rates for one thread, in
  * GFLOP/s: that of the single-precision RBF kernel between the rows, and that of bare fused
- * multiply-adds. bench_svm.py builds and runs it. */
+ * multiply-adds. bench_svm.py runs it. */
 #include "core/simd/lanes.h"
 #include "core/svm/space.h"
 
