@@ -1,6 +1,5 @@
 #include "core/linear/dual_descent.h"
 
-#include "core/base/random.h"
 #include "core/linear/newton/newton.h"
 
 #include <math.h>
@@ -12,7 +11,7 @@ typedef struct {
 
 typedef struct {
     const hg_lesson *lesson;
-    hg_dual *dual;
+    hg_descent *dual;
     double cost;
     bool squared;
     hg_batch batch;
@@ -71,7 +70,7 @@ static void sweep(const hg_ctx *ctx, descent *job) {
     job->active = kept;
 }
 
-bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_dual *dual) {
+bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_descent *dual) {
     static const span everything = {-INFINITY, INFINITY};
     const hg_params *params = assignment->params;
     const hg_lesson *lesson = assignment->lesson;
@@ -85,8 +84,7 @@ bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_dual
                    .active = lesson->count,
                    .before = everything};
     hg_batch_open(ctx, &scratch, lesson->design, &job.batch);
-    hg_random random =
-        hg_random_seeded((uint64_t)hg_param_number(params, "random_state"), assignment->stream);
+    hg_random random = hg_assignment_random(assignment);
     double tol = hg_param_number(params, "tol");
     double left = 1;
     bool converged = false;

@@ -3,6 +3,7 @@
 #include "core/linear/dual_descent.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/newton/primal.h"
+#include "core/linear/primal_descent.h"
 #include "core/linear/shared_options.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@
 enum {
     NARROW = 256,      /* columns for which Newton's method is the quicker even on sparse rows */
     DUAL_PASSES = 150, /* after which the dual is ill-conditioned, and Newton's method takes over */
+    L1_PASSES = 500,   /* likewise; more, since Newton's steps are dearer under that penalty */
     TYPICAL_PASSES = 40,
 };
 
@@ -40,17 +42,6 @@ static const hg_option options[] = {
      .words = HG_WORDS("ovr", "ovo")},
     {0},
 };
-
-/* LIBLINEAR's measure: the gradient at 0, times the smaller class's share of the weight. */
-static double gradient_scale(const hg_ctx *ctx, hg_primal *primal) {
-    const hg_lesson *lesson = primal->risk.lesson;
-    double positive = 0;
-    for (size_t i = 0; i < lesson->count; i++) {
-        positive += lesson->labels[i] * lesson->weights[i];
-    }
-    double share = positive / lesson->total_weight;
-    return fmin(share, 1 - share) * hg_newton_gradient(ctx, &primal->newton);
-}
 
 /* Moves the multipliers to the slopes of the rounded hinge. Returns the furthest that a margin is
  * from where its multiplier says it should be. */
@@ -86,9 +77,9 @@ static bool minimise_hinge(const hg_ctx *ctx, hg_primal *primal, hg_goal goal, d
     return converged;
 }
 
-/* `dual` is where coordinate descent got to, if it made any passes. */
-static bool solve_primal(const hg_ctx *ctx, const hg_assignment *assignment, const hg_dual *dual,
-                         double *weights) {
+/* `descent` is where coordinate descent got to, if it made any passes. */
+static bool solve_by_newton(const hg_ctx *ctx, const hg_assignment *assignment,
+                            const hg_descent *descent, double *weights) {
     const hg_params *params = assignment->params;
     bool hinge = hg_param_is(params, "loss", "hinge");
     hg_penalty penalty = {hg_param_number(params, "C"), hg_param_is(params, "penalty", "l1"), true};
@@ -98,42 +89,46 @@ static bool solve_primal(const hg_ctx *ctx, const hg_assignment *assignment, con
                         hinge ? HG_ROUNDED_HINGE : HG_SQUARED_HINGE, penalty, weights, &primal)) {
         return false;
     }
-    hg_goal goal = hg_goal_of(params, gradient_scale(ctx, &primal));
-    goal.max_steps -= dual->passes;
-    const double *start = dual->passes ? dual->weights : assignment->start;
+    /* LIBLINEAR's scale: the gradient at 0, times the smaller class's share of the weight. */
+    hg_goal goal = hg_goal_of(params, hg_lesson_minority(assignment->lesson) *
+                                          hg_newton_gradient(ctx, &primal.newton));
+    goal.max_steps -= descent->passes;
+    const double *start = descent->passes ? descent->weights : assignment->start;
     if (start && !hg_newton_jump(ctx, &primal.newton, start)) {
         return false;
     }
     if (!hinge) {
         return hg_newton_run(ctx, &primal.newton, goal);
     }
-    if (dual->passes) {
-        primal.risk.multipliers = dual->multipliers;
+    if (descent->passes) {
+        primal.risk.multipliers = descent->multipliers;
     }
     return minimise_hinge(ctx, &primal, goal, hg_param_number(params, "tol"));
 }
 
-static bool suits_dual(const hg_assignment *assignment) {
-    const hg_design *design = assignment->lesson->design;
-    return hg_param_is(assignment->params, "penalty", "l2") && design->cols > NARROW &&
-           (hg_design_is_sparse(design) || design->cols > assignment->lesson->count);
+static bool suits_descent(const hg_lesson *lesson, bool l1) {
+    const hg_design *design = lesson->design;
+    return design->cols > NARROW &&
+           (hg_design_is_sparse(design) || design->cols >= lesson->count) &&
+           (!l1 || hg_design_is_held(design));
 }
 
 static bool solve(const hg_ctx *ctx, const hg_assignment *assignment, double *weights) {
-    hg_dual dual = {0};
-    if (!suits_dual(assignment)) {
-        return solve_primal(ctx, assignment, &dual, weights);
+    bool l1 = hg_param_is(assignment->params, "penalty", "l1");
+    if (!suits_descent(assignment->lesson, l1)) {
+        return solve_by_newton(ctx, assignment, &(hg_descent){0}, weights);
     }
     HG_SCRATCH(scratch);
     size_t width = hg_design_width(assignment->lesson->design);
-    dual = (hg_dual){HG_NEW(ctx, &scratch, double, width),
-                     HG_NEW(ctx, &scratch, double, assignment->lesson->count),
-                     hg_min(DUAL_PASSES, (size_t)hg_param_number(assignment->params, "max_iter"))};
+    size_t most = (size_t)hg_param_number(assignment->params, "max_iter");
+    hg_descent descent = {HG_NEW(ctx, &scratch, double, width),
+                          HG_NEW(ctx, &scratch, double, assignment->lesson->count),
+                          hg_min(l1 ? L1_PASSES : DUAL_PASSES, most)};
     hg_ctx half = hg_part(ctx, 0.5);
-    if (!hg_dual_descend(&half, assignment, &dual)) {
-        return hg_ok(ctx) && solve_primal(&half, assignment, &dual, weights);
+    if (!hg_ok(ctx) || !(l1 ? hg_primal_descend : hg_dual_descend)(&half, assignment, &descent)) {
+        return hg_ok(ctx) && solve_by_newton(&half, assignment, &descent, weights);
     }
-    memcpy(weights, dual.weights, width * sizeof *weights);
+    memcpy(weights, descent.weights, width * sizeof *weights);
     hg_advance(&half, 1);
     return true;
 }

@@ -9,6 +9,7 @@
 enum {
     ROW_BYTES = 44,     /* that a machine takes while it is solved */
     WEIGHT_BYTES = 100, /* likewise */
+    COPY_BYTES = 12,    /* for each value, in the copy by columns that an L1 penalty may take */
     ALL_MACHINES_BYTES = 96 << 20,
     REST = -1,
     NO_FOLD = -1,
@@ -164,10 +165,14 @@ static hg_layout layout_of(const hg_params *params, int32_t n_classes) {
     return params->algorithm->behaviour(params, n_classes).layout;
 }
 
+static double machine_bytes(const hg_params *params, double rows, double cols, double row_values) {
+    bool copies = hg_param_is(params, "penalty", "l1") && (row_values < cols || cols >= rows / 2);
+    return rows * (ROW_BYTES + (copies ? COPY_BYTES * row_values : 0)) + WEIGHT_BYTES * cols;
+}
+
 /* Large machines run few at a time, and then share the threads within their passes. */
-static int machines_at_once(double rows, double cols) {
-    return (int)fmin(fmax(ALL_MACHINES_BYTES / (ROW_BYTES * rows + WEIGHT_BYTES * cols), 2),
-                     HG_MAX_THREADS);
+static int machines_at_once(double bytes) {
+    return (int)fmin(fmax(ALL_MACHINES_BYTES / bytes, 2), HG_MAX_THREADS);
 }
 
 bool hg_machines_fit(const hg_ctx *ctx, const hg_problem *problem, hg_two_class_solver *solver,
@@ -197,7 +202,8 @@ bool hg_machines_fit(const hg_ctx *ctx, const hg_problem *problem, hg_two_class_
     double share = (1 - mapping_share) / (double)(n_folds + 1);
     hg_ctx whole = hg_part(ctx, share);
     hg_ctx folds = hg_part(ctx, share * (double)n_folds);
-    int workers = machines_at_once((double)problem->x.rows, (double)job.design->cols);
+    int workers = machines_at_once(machine_bytes(&fit->params, (double)problem->x.rows,
+                                                 (double)job.design->cols, job.design->row_values));
     if (!hg_parallel_for_at_most(&whole, workers, job.count, solve_whole, &job) ||
         !hg_parallel_for_at_most(&folds, workers, job.count * n_folds, solve_fold, &job)) {
         return false;
@@ -215,9 +221,9 @@ hg_cost hg_machines_estimate(const hg_params *params, hg_shape shape, double pas
     double used = fmin(mapped.cols, rows * mapped.row_values);
     double sweeps = layout == HG_PAIR_MARGINS ? shape.n_classes - 1 : machines;
     hg_cost cost = mapped.cost;
+    double each = machine_bytes(params, rows, used, mapped.row_values);
     cost.bytes +=
-        8 * machines * (mapped.cols + used) + fmin(shape.threads, machines_at_once(rows, used)) *
-                                                  (ROW_BYTES * rows + WEIGHT_BYTES * used);
+        8 * machines * (mapped.cols + used) + fmin(shape.threads, machines_at_once(each)) * each;
     cost.seconds += machines * 2e-5 + sweeps * passes * mapped.pass_seconds;
     cost.row_seconds += machines * (4e-9 + 0.25e-9 * mapped.row_values);
     return cost;

@@ -1,6 +1,7 @@
 /* Several classes, and calibration's folds, as two-class lessons on one shared design. */
 #pragma once
 
+#include "core/base/random.h"
 #include "core/linear/design/lesson.h"
 
 typedef struct {
@@ -9,6 +10,18 @@ typedef struct {
     const double *start; /* weights that are likely to be near the answer, or NULL */
     uint64_t stream;     /* for random numbers */
 } hg_assignment;
+
+static inline hg_random hg_assignment_random(const hg_assignment *assignment) {
+    return hg_random_seeded((uint64_t)hg_param_number(assignment->params, "random_state"),
+                            assignment->stream);
+}
+
+/* How far coordinate descent has got. */
+typedef struct {
+    double *weights;     /* zeroed */
+    double *multipliers; /* zeroed; in the dual, each row's, over C times its weight */
+    size_t passes;       /* in: the most; out: those made */
+} hg_descent;
 
 /* Fills zeroed `weights`. Returns whether it converged; test hg_ok() too. */
 typedef bool hg_two_class_solver(const hg_ctx *ctx, const hg_assignment *assignment,

@@ -3,7 +3,6 @@
  *
  * The weights are kept as scale * vector, so that shrinking them costs one multiplication, and a
  * step takes only as long as its row. */
-#include "core/base/random.h"
 #include "core/linear/design/inputs.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/machines.h"
@@ -147,8 +146,7 @@ static bool solve(const hg_ctx *ctx, const hg_assignment *assignment, double *we
     uint32_t *order = hg_every_row(ctx, &scratch, lesson->count);
     hg_batch batch;
     hg_batch_open(ctx, &scratch, lesson->design, &batch);
-    hg_random random =
-        hg_random_seeded((uint64_t)hg_param_number(params, "random_state"), assignment->stream);
+    hg_random random = hg_assignment_random(assignment);
     hg_value tol = hg_param(params, "tol");
     size_t passes = (size_t)hg_param_number(params, "max_iter");
     double best = INFINITY;

@@ -1,14 +1,15 @@
 """The other algorithms beside scikit-learn and oneDAL, and all of them at the extremes of shape.
 
-A workload is ALGORITHM/DATA, or `extremes`.
+A workload is ALGORITHM/DATA, `shapes`, `shapes/DATA` or `extremes`.
 """
 
 from statistics import geometric_mean
+from types import SimpleNamespace
 
 import numpy as np
 
 from daemon import Daemon, npy
-from frame import at_least, header, megabytes, ours, peer, row, timed
+from frame import REPEATS, at_least, header, megabytes, ours, peer, row, timed
 
 BOTH = ["sklearn", "onedal"]
 # Each algorithm's estimator, the options of both sides, those of the peers alone, and the peers.
@@ -20,36 +21,74 @@ PEERS = {
     "gradient_boosting": ("ensemble.HistGradientBoostingClassifier", {"early_stopping": False}, {},
                           ["sklearn"]),
     "linear_svc": ("svm.LinearSVC", {}, {}, ["sklearn"]),
+    "sgd": ("linear_model.SGDClassifier", {"random_state": 0}, {}, ["sklearn"]),
     "logistic_regression": ("linear_model.LogisticRegression", {}, {}, BOTH),
 }
 JOBS = ["random_forest/letter", "random_forest/fashion10k", "knn/fashion10k",
         "decision_tree/synth32k", "adaboost/synth32k", "gradient_boosting/synth256k",
         "linear_svc/synth256k", "logistic_regression/synth256k"]
 LINEAR = ["linear_svc", "sgd", "logistic_regression"]
+SMALL, WIDE, SPARSE = ["credit"], ["myoblasts"], ["reuters", "fortunes"]
+VARIANTS = [("linear_svc", {"C": 1000}), ("linear_svc", {"penalty": "l1", "C": 1000})]
+# In full, scikit-learn would take minutes over each of these on the wide table.
+SHORTENED = {"gradient_boosting": {"max_iter": 1}, "adaboost": {"n_estimators": 5},
+             "sgd": {"max_iter": 100}}
+ROUND_TRIP = 0.003  # seconds: no request that ends with a sync of the disk can beat less
+
+
+def compare(algorithm, data, chosen, peers, repeats=REPEATS):
+    """Prints one job's row. Returns its figures beside those of the faster peer."""
+    estimator, options, theirs, _ = PEERS[algorithm]
+    options = {**options, **chosen}
+    step = "predict" if algorithm == "knn" else "fit"
+    runs = {name: peer(name, data, estimator, {**options, **theirs}, repeats=repeats)
+            for name in peers}
+    name = min(runs, key=lambda name: getattr(runs[name], step))
+    them = runs[name]
+    own = {"probability": False} if algorithm in ("linear_svc", "sgd") else {}
+    with Daemon() as daemon:
+        us = ours(daemon, data, {"algorithm": algorithm, **options, **own},
+                  stored=data == "synth256k", repeats=repeats)
+    job = " ".join([algorithm, *(f"{k}={v}" for k, v in chosen.items()), f"{step}, {data}"])
+    seconds, their_seconds = getattr(us, step), getattr(them, step)
+    row(job, seconds, f"{their_seconds:.3g} ({name})", their_seconds / seconds,
+        f"{us.accuracy:.4f} / {them.accuracy:.4f}",
+        f"{megabytes(us.peak)} / {megabytes(them.peak)}")
+    return SimpleNamespace(job=job, ratio=their_seconds / seconds, their_seconds=their_seconds,
+                           shortfall=them.accuracy - us.accuracy)
+
+
+def comparison_header():
+    header("job", "hinged, s", "faster peer, s", "speed-up", "accuracy", "peak memory")
 
 
 def beside_peers(jobs):
-    header("job", "hinged, s", "faster peer, s", "speed-up", "accuracy", "peak memory")
+    comparison_header()
     ratios, missed = [], []
-    for job in jobs:
-        algorithm, data = job.split("/")
-        estimator, options, theirs, names = PEERS[algorithm]
-        step = "predict" if algorithm == "knn" else "fit"
-        name, them = min(((name, peer(name, data, estimator, {**options, **theirs}))
-                          for name in names), key=lambda named: getattr(named[1], step))
-        own = {"probability": False} if algorithm == "linear_svc" else {}
-        with Daemon() as daemon:
-            us = ours(daemon, data, {"algorithm": algorithm, **options, **own},
-                      stored=data == "synth256k")
-        ratios.append(getattr(them, step) / getattr(us, step))
-        row(f"{algorithm} {step}, {data}", getattr(us, step), f"{getattr(them, step):.3g} ({name})",
-            ratios[-1], f"{us.accuracy:.4f} / {them.accuracy:.4f}",
-            f"{megabytes(us.peak)} / {megabytes(them.peak)}")
-        if us.accuracy < them.accuracy - (0.002 if algorithm == "linear_svc" else 0.01):
-            missed.append(f"{job}: accuracy {us.accuracy:.4f} against {them.accuracy:.4f}")
+    for algorithm, data in (job.split("/") for job in jobs):
+        result = compare(algorithm, data, {}, PEERS[algorithm][-1])
+        ratios.append(result.ratio)
+        if result.shortfall > (0.002 if algorithm == "linear_svc" else 0.01):
+            missed.append(f"{result.job}: accuracy {result.shortfall:.4f} below the peer's")
     print()
     return (missed + at_least("speed-up, least", min(ratios), 1)
             + at_least("speed-up, geometric mean", geometric_mean(ratios), 2))
+
+
+def shapes(tables):
+    """Beside scikit-learn. These test sets are too small to hold accuracy to a margin."""
+    print()
+    comparison_header()
+    results = []
+    for data in tables:
+        for algorithm, chosen in [(name, {}) for name in PEERS] + VARIANTS:
+            if algorithm == "gradient_boosting" and data in SPARSE:
+                continue  # scikit-learn's takes no sparse rows
+            chosen = SHORTENED.get(algorithm, chosen) if data in WIDE else chosen
+            results.append(compare(algorithm, data, chosen, ["sklearn"],
+                                   1 if data in WIDE else REPEATS))
+    return [f"{result.job}: {result.ratio:.2f} of scikit-learn's speed" for result in results
+            if result.ratio < 1 and result.their_seconds > ROUND_TRIP]
 
 
 def extremes():
@@ -75,6 +114,9 @@ def extremes():
 
 
 def run(chosen):
-    chosen = chosen or [*JOBS, "extremes"]
-    jobs = [job for job in chosen if job != "extremes"]
-    return (beside_peers(jobs) if jobs else []) + (extremes() if "extremes" in chosen else [])
+    chosen = chosen or [*JOBS, "shapes", "extremes"]
+    jobs = [job for job in chosen if job.partition("/")[0] in PEERS]
+    tables = [job.removeprefix("shapes/") for job in chosen if job.startswith("shapes/")]
+    tables = SMALL + WIDE + SPARSE if "shapes" in chosen else tables
+    return ((beside_peers(jobs) if jobs else []) + (shapes(tables) if tables else [])
+            + (extremes() if "extremes" in chosen else []))

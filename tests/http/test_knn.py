@@ -40,7 +40,7 @@ HARD = {
 
 @pytest.mark.parametrize("kind", HARD)
 @pytest.mark.parametrize("k", [1, 6, 500])
-@pytest.mark.parametrize("cols", [3, 301])
+@pytest.mark.parametrize("cols", [3, 301, 4100])
 def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k, cols):
     random = np.random.default_rng(1)
     X, y = HARD[kind](random.normal(size=(640, cols))), random.integers(0, 20, 500)

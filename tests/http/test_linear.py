@@ -64,11 +64,14 @@ def exact_logistic(**options):
     return LogisticRegression(solver="newton-cg", tol=1e-5, max_iter=100, **options)
 
 
-def assert_optimal(slopes, weights, l1, atol):
+def subgradient(slopes, weights, l1):
     """`slopes` are those of the smooth part of an objective that also has l1 * |weights|."""
-    excess = np.where(weights == 0, np.maximum(np.abs(slopes) - l1, 0),
-                      slopes + l1 * np.sign(weights))
-    assert np.abs(excess).max() < atol
+    return np.where(weights == 0, np.maximum(np.abs(slopes) - l1, 0),
+                    slopes + l1 * np.sign(weights))
+
+
+def assert_optimal(slopes, weights, l1, atol):
+    assert np.abs(subgradient(slopes, weights, l1)).max() < atol
 
 
 @pytest.mark.parametrize("name", ["wine", "breast_cancer", "raw iris", "wide", "sparse"])
@@ -116,6 +119,37 @@ def test_the_squared_hinge_reaches_the_optimum(hinged, name, penalty):
     weights = np.append(*coefficients(hinged))
     slopes = X.T @ (-2 * costs * signs * np.maximum(1 - signs * (X @ weights), 0))
     assert_optimal(slopes + (penalty == "l2") * weights, weights, penalty == "l1", 1e-3)
+
+
+@pytest.mark.parametrize("name", ["wide", "sparse"])
+@pytest.mark.parametrize("options", [{"C": 2}, {"C": 1000}, {"C": 5, "fit_intercept": False}],
+                         ids=str)
+def test_l1_descent_meets_liblinears_tolerance(hinged, name, options):
+    X, y = data(name)
+    signs = np.where(y == 1, 1, -1)
+    fit(hinged, X, signs, "linear_svc", penalty="l1", **options)
+    bias = np.full((len(y), 1), options.get("fit_intercept", 1))
+    X = sparse.hstack([sparse.csr_matrix(X), bias])
+
+    def violation(weights):
+        slopes = X.T @ (-2 * options["C"] * signs * np.maximum(1 - signs * (X @ weights), 0))
+        return np.abs(subgradient(slopes, weights, 1)).sum()
+
+    weights = np.append(*coefficients(hinged))
+    minority = min(np.mean(signs > 0), np.mean(signs < 0))
+    assert violation(weights) <= 1e-4 * minority * violation(0 * weights)
+
+
+@pytest.mark.parametrize("kind", ["centred", "repeated rows", "one huge column"])
+def test_wide_rows_that_are_nearly_dependent(hinged, kind):
+    """Their matrix of dot products is singular, or is so to the digits that a double keeps."""
+    X, y = data("wide")
+    X = {"centred": X - X.mean(axis=0), "repeated rows": X[np.arange(60) % 25],
+         "one huge column": X * np.r_[1e7, np.ones(599)]}[kind]
+    fit(hinged, X, y, "logistic_regression", tol=1e-9)
+    weights, intercept = coefficients(hinged)
+    slopes = (softmax(X @ weights.T + intercept, 1) - np.eye(3)[y]).T @ X + weights
+    assert np.abs(slopes / np.abs(X).max(axis=0)).max() < 1e-5
 
 
 def test_one_against_one(hinged):

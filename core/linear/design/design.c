@@ -129,7 +129,7 @@ bool hg_batch_open(const hg_ctx *ctx, hg_arena *arena, const hg_design *design, 
     out->design = design;
     out->count = 0;
     out->room = NULL;
-    if (design->polynomial || design->nystroem) {
+    if (!hg_design_is_held(design)) {
         size_t extra = design->nystroem ? hg_nystroem_room(design->nystroem) : 0;
         out->room = HG_NEW_RAW(ctx, arena, double, design->batch_rows * design->cols + extra);
     }

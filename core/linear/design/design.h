@@ -43,6 +43,11 @@ static inline bool hg_design_is_sparse(const hg_design *design) {
     return hg_is_sparse(&design->matrix);
 }
 
+/* Whether `matrix` has the features themselves. */
+static inline bool hg_design_is_held(const hg_design *design) {
+    return !design->polynomial && !design->nystroem;
+}
+
 typedef struct {
     const hg_design *design;
     size_t count;

@@ -127,7 +127,7 @@ static double greatest_cost(const hg_problem *problem, const hg_params *params) 
 static void narrow_to_span(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                            const hg_params *params, hg_features *out) {
     bool has_l1 = hg_param_is(params, "penalty", "l1") || hg_param_number(params, "l1_ratio") > 0;
-    if (has_l1 || out->kind == HG_NYSTROEM_MAP || out->design.polynomial || !hg_ok(ctx)) {
+    if (has_l1 || out->kind == HG_NYSTROEM_MAP || !hg_design_is_held(&out->design) || !hg_ok(ctx)) {
         return;
     }
     out->span = hg_span_find(ctx, arena, &out->design.matrix, greatest_cost(problem, params));

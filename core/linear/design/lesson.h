@@ -15,3 +15,5 @@ typedef struct {
 
 /* Fetches some of the lesson's rows, which may lie in any order. */
 void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count, hg_batch *batch);
+/* With one output, the smaller class's share of the weight. */
+double hg_lesson_minority(const hg_lesson *lesson);
