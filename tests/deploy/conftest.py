@@ -1,3 +1,5 @@
+"""Fixtures for the tests of deployment, which run only in a network of their own."""
+
 import contextlib
 import os
 import shutil

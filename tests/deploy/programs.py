@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -63,13 +62,6 @@ def background(cleanup, log_path, *command):
     cleanup.callback(process.wait)
     cleanup.callback(process.kill)
     return process
-
-
-def wait_for(condition, what, seconds=60, pause=0.05):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"{what} did not happen in {seconds} seconds"
-        time.sleep(pause)
 
 
 def code_blocks(page, language):

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from daemon import BINARY
-from programs import DOCKER, FLOWERS, IRIS, SPECIES, TOKEN, Client, background, need, wait_for
+from programs import DOCKER, FLOWERS, IRIS, SPECIES, TOKEN, Client, background, need
+from serving import wait_until
 
 BALANCER, TRAINER, REPLICAS = 8080, 8090, [8091, 8092, 8093]
 PREDICT = "/v1/models/iris/predict"
@@ -33,7 +34,7 @@ class Cluster:
         self.replicas = [self.start_replica(port) for port in REPLICAS]
         self.log_path = folder / "haproxy.log"
         background(cleanup, self.log_path, "haproxy", "-db", "-f", DOCKER / "haproxy.cfg")
-        wait_for(lambda: is_listening(BALANCER), "haproxy's start")
+        wait_until(lambda: is_listening(BALANCER))
         self.front = Client(BALANCER, TOKEN)
 
     def start_replica(self, port):
@@ -41,11 +42,11 @@ class Cluster:
 
     def bring_back(self, index):
         replica = self.replicas[index] = self.start_replica(REPLICAS[index])
-        wait_for(lambda: PREDICT in replica.log, "traffic to the new replica")
+        wait_until(lambda: PREDICT in replica.log)
 
     def wait_for_version(self, version):
-        wait_for(lambda: all(replica.get("/v1/models/iris").ok()["version"] == version
-                             for replica in self.replicas), f"the move to version {version}")
+        wait_until(lambda: all(replica.get("/v1/models/iris").ok()["version"] == version
+                               for replica in self.replicas))
 
 
 class Load:
@@ -97,7 +98,7 @@ def test_no_request_fails_during_refits_and_a_rollback(cluster):
         for version, table in (2, SWAPPED), (3, IRIS), (4, SWAPPED):
             assert cluster.front.fit("iris", table)["version"] == version
             cluster.wait_for_version(version)
-            wait_for(lambda: version in load.versions, "an answer from the new version")
+            wait_until(lambda: version in load.versions)
         cluster.front.post("/v1/models/iris/rollback").ok()
         cluster.wait_for_version(3)
     assert cluster.front.predict("iris", FLOWERS) == SPECIES
@@ -110,7 +111,7 @@ def test_no_request_fails_during_a_rolling_restart(cluster):
         cluster.trainer.stop()
         cluster.trainer = cluster.start(TRAINER)
         for index, replica in enumerate(cluster.replicas):
-            wait_for(lambda: PREDICT in replica.log, "traffic to the old replica")
+            wait_until(lambda: PREDICT in replica.log)
             replica.stop()
             cluster.bring_back(index)
     # Each was taken out while it still answered, so none of this rested on a retry.
@@ -120,7 +121,7 @@ def test_no_request_fails_during_a_rolling_restart(cluster):
 
 def test_no_small_request_fails_when_a_replica_is_killed(cluster):
     with Load(cluster.front, [SMALL, SMALL]):
-        wait_for(lambda: PREDICT in cluster.replicas[0].log, "traffic to the replica")
+        wait_until(lambda: PREDICT in cluster.replicas[0].log)
         cluster.replicas[0].kill()
         time.sleep(0.5)
         cluster.bring_back(0)
@@ -128,4 +129,4 @@ def test_no_small_request_fails_when_a_replica_is_killed(cluster):
 
 def test_a_job_is_found_through_the_balancer(cluster):
     location = cluster.front.post(PREDICT, FLOWERS, async_=True).headers["Location"]
-    wait_for(lambda: cluster.front.get(location).ok()["state"] == "succeeded", "the job's end")
+    wait_until(lambda: cluster.front.get(location).ok()["state"] == "succeeded")

@@ -73,6 +73,14 @@ def test_destdir_stages_what_uninstall_removes(tmp_path):
     assert not (stage / "opt/ml/share/doc/hinged").exists()
 
 
+def test_the_installed_manual_has_all_that_it_links_to(prefix):
+    pages = (prefix / "share/doc/hinged").rglob("*.md")
+    targets = [page.parent / link for page in pages
+               for link in re.findall(r'(?:\]\(|src=")([\w./-]+)[)"#]', page.read_text())]
+    assert {".md", ".svg"} <= {target.suffix for target in targets}
+    assert [target for target in targets if not target.exists()] == []
+
+
 def test_the_manual_page_is_sound_and_explains_every_setting(prefix):
     need("mandoc")
     page = prefix / "share/man/man1/hinged.1"

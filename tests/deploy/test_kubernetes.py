@@ -3,14 +3,15 @@
 import contextlib
 import json
 import subprocess
+import time
 
 import pytest
 import yaml
 
 from container import STAGE, UID
 from daemon import BINARY
-from programs import (DOCKER, FLOWERS, IRIS, SPECIES, TOKEN, attempt, background, need, run,
-                      wait_for)
+from programs import DOCKER, FLOWERS, IRIS, SPECIES, TOKEN, attempt, background, need, run
+from serving import wait_until
 
 FOLDER = DOCKER / "kubernetes"
 RUNTIME = yaml.safe_load((FOLDER / "kserve/runtime.yaml").read_text())
@@ -51,10 +52,11 @@ def kubectl(tmp_path_factory):
             f"--service-account-signing-key-file={key}")
 
         def is_ready():
+            time.sleep(1)  # each try starts kubectl, which takes time from the server
             assert server.poll() is None, (folder / "log").read_text()[-4000:]
             return attempt(*command, "get", "--raw=/readyz").returncode == 0
 
-        wait_for(is_ready, "the API server's start", seconds=180, pause=1)
+        wait_until(is_ready, seconds=180)
         run(*command, "create", "namespace", "strict")
         run(*command, "label", "namespace", "strict", "pod-security.kubernetes.io/warn=restricted")
         run(*command, "create", "serviceaccount", "default")
@@ -152,7 +154,7 @@ def test_a_replica_pod_serves_what_the_trainer_pod_fits(image, objects):
     trainer.fit("iris", IRIS)
     replica.delete("/v1/models/iris").problem(403)
     replica.token = PREDICT_TOKEN
-    wait_for(lambda: replica.get("/v1/models/iris").status == 200, "the replica's update")
+    wait_until(lambda: replica.get("/v1/models/iris").status == 200)
     assert replica.predict("iris", FLOWERS) == SPECIES
 
 
