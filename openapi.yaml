@@ -435,6 +435,7 @@ paths:
       operationId: putDataset
       summary: Parse a table once and store it, for the option `dataset`
       parameters:
+        - {name: target, in: query, description: The labels' column., schema: {$ref: "#/components/schemas/Column"}}
         - $ref: "#/components/parameters/sourceOptions"
       requestBody: {$ref: "#/components/requestBodies/Labelled"}
       responses:
@@ -939,6 +940,7 @@ components:
       properties:
         dataset: {description: A stored data set in place of a body., type: string}
         format: {enum: [json, csv, libsvm, npy]}
+        feature_names: {$ref: "#/components/schemas/Names"}
         header: {type: boolean}
         delimiter: {type: string}
         decimal: {type: string}

@@ -1,3 +1,4 @@
+/* Keeps options as text, and gives each its type only when a handler asks for it. */
 #include "api/args.h"
 
 #include "core/base/number.h"

@@ -1,3 +1,4 @@
+/* A call's life: which lane each step runs in, what Accept prefers, and the reply. */
 #include "api/call.h"
 
 #include "api/formats/encoding.h"
@@ -131,6 +132,16 @@ static double quality(const char *accept, const char *media_type) {
 bool hg_call_prefers(const hg_call *call, const char *media_type) {
     const char *accept = hg_call_header(call, "Accept");
     return accept && quality(accept, media_type) > quality(accept, "application/json");
+}
+
+bool hg_call_wants(hg_call *call, const char *media_type) {
+    bool wanted = hg_call_prefers(call, media_type);
+    if (wanted && (call->job.async || call->job.progress)) {
+        hg_fail(&call->ctx, HG_E_INVALID_OPTION,
+                "The result of a job is JSON. Drop either Accept: %s, or async and progress.",
+                media_type);
+    }
+    return wanted;
 }
 
 void hg_reply_json(hg_call *call, cJSON *object) {

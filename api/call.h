@@ -108,6 +108,9 @@ bool hg_call_read_job_options(hg_call *call);
 const char *hg_call_header(const hg_call *call, const char *name);
 /* Whether Accept prefers `media_type` to JSON. */
 bool hg_call_prefers(const hg_call *call, const char *media_type);
+/* The same for a route that can be a job, whose result is always JSON: it fails the task if the
+ * job's options, which must have been read, disagree. */
+bool hg_call_wants(hg_call *call, const char *media_type);
 
 /* Sends `object`, with the call's warnings added if it has any and `object` lists none. */
 void hg_reply_json(hg_call *call, cJSON *object);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/model/model.h"
 
 typedef enum {
     HG_JOB_QUEUED,
@@ -47,6 +46,8 @@ struct hg_host {
 const char *hg_job_state_name(hg_job_state state);
 /* Sets `out` to the call's warnings so far, in the form that hg_job_info has them. */
 void hg_print_job_warnings(hg_call *call, hg_buffer *out);
+void hg_describe_job(const hg_ctx *ctx, cJSON *object, const hg_job_info *job);
+void hg_reply_job(hg_call *call, const hg_job_info *job);
 /* 202, with the job and its Location. */
 void hg_reply_accepted(hg_call *call, const hg_job_info *job);
 /* Appends a line of a progress stream: the last one, if the job has ended. */

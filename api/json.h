@@ -1,10 +1,10 @@
 /* cJSON, with its traps closed: exact numbers, checked allocation, strict parsing, valid UTF-8.
  *
  * Every builder fails the task when it cannot allocate, and accepts the NULL that an earlier one
- * returned, so a reply is built without tests and checked once. A NULL `key` appends to an array.
- */
+ * returned, so a reply is built without tests and checked once. A NULL `key` adds to an array. */
 #pragma once
 
+#include "core/base/number.h"
 #include "core/data/matrix.h"
 #include "core/samples/classes.h"
 
@@ -52,6 +52,9 @@ void hg_json_labels(const hg_ctx *ctx, hg_arena *arena, cJSON *parent, const cha
                     const hg_classes *classes, const int32_t *picks, size_t count);
 void hg_json_label(const hg_ctx *ctx, cJSON *parent, const char *key, const hg_classes *classes,
                    int32_t pick);
+
+/* hg_format_number(), but NaN and infinity are null. */
+size_t hg_json_format_number(double value, char text[HG_NUMBER_SIZE]);
 
 /* These append to `out`. */
 bool hg_json_print(const hg_ctx *ctx, const cJSON *json, hg_buffer *out);

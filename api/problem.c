@@ -1,8 +1,9 @@
+/* The HTTP status and the body for each way to fail. */
 #include "api/problem.h"
 
 #include <string.h>
 
-int hg_problem_status(hg_code code) {
+static int status_of(hg_code code) {
     switch (code) {
     case HG_E_UNAUTHORIZED:
         return 401;
@@ -72,7 +73,7 @@ static const char *title(int status) {
 }
 
 void hg_problem_json(const hg_ctx *ctx, cJSON *object, const hg_error *error) {
-    int status = hg_problem_status(error->code);
+    int status = status_of(error->code);
     hg_json_number(ctx, object, "status", status);
     hg_json_text(ctx, object, "title", title(status));
     hg_json_text(ctx, object, "detail", error->detail);
@@ -92,7 +93,7 @@ void hg_reply_problem(hg_call *call) {
     const hg_error *error = hg_task_error(&call->task);
     hg_response *response = &call->response;
     hg_buffer_free(&response->body);
-    response->status = hg_problem_status(error->code);
+    response->status = status_of(error->code);
     /* The Open Inference Protocol has its own errors, which clients read only under this type. */
     const char *path = call->request.path ? call->request.path : "";
     bool is_v2 = strncmp(path, "/v2", 3) == 0 && (!path[3] || path[3] == '/');

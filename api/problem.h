@@ -3,7 +3,6 @@
 
 #include "api/call.h"
 
-int hg_problem_status(hg_code code);
 /* Adds status, title, detail, code and the place to `object`. */
 void hg_problem_json(const hg_ctx *ctx, cJSON *object, const hg_error *error);
 /* Replaces the response's body with the task's failure. It needs no budget. */

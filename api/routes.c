@@ -1,7 +1,8 @@
+/* The table of routes, and matching a path against it. */
 #include "api/routes.h"
 
+#include "api/registry/registry.h"
 #include "api/resources/handlers.h"
-#include "core/model/model.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -64,19 +65,6 @@ static const hg_route routes[] = {
 
 const hg_route *hg_route_at(size_t index) {
     return index < HG_COUNT(routes) ? &routes[index] : NULL;
-}
-
-bool hg_check_name(const hg_ctx *ctx, const char *name) {
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) ||
-           (length > 0 && name[length] && strchr("._-", name[length]))) {
-        length++;
-    }
-    return (length > 0 && length < HG_NAME_SIZE && !name[length]) ||
-           hg_fail(ctx, HG_E_INVALID_NAME,
-                   "\"%.140s\" cannot be a name. Use up to %d letters, digits, dots, hyphens and "
-                   "underscores, beginning with a letter or digit.",
-                   name, HG_NAME_SIZE - 1);
 }
 
 /* Where the pattern's placeholders fall in the path, in order. */

@@ -19,6 +19,3 @@ typedef struct hg_route {
 
 /* NULL past the end. */
 const hg_route *hg_route_at(size_t index);
-
-/* Fails, saying what a name may be, unless `name` can name a model or a data set. */
-bool hg_check_name(const hg_ctx *ctx, const char *name);

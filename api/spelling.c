@@ -1,3 +1,4 @@
+/* The nearest name by edit distance, and the refusal that offers it. */
 #include "api/spelling.h"
 
 #include "core/base/memory.h"

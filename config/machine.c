@@ -1,10 +1,12 @@
+/* Reads affinity, cgroups and /proc. */
 #include "config/machine.h"
 
-#include "config/settings.h"
+#include "config/text_file.h"
 
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

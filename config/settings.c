@@ -1,6 +1,8 @@
+/* Fills the settings from defaults, the file, variables and flags, and checks them together. */
 #include "config/settings.h"
 
 #include "config/machine.h"
+#include "config/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -30,25 +32,6 @@ __attribute__((format(printf, 2, 3))) static bool refuse(loader *l, const char *
         va_end(values);
     }
     return false;
-}
-
-char *hg_read_text_file(const char *path) {
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return NULL;
-    }
-    char *text = NULL;
-    size_t capacity = 0;
-    ssize_t size = getdelim(&text, &capacity, '\0', file);
-    int failure = ferror(file) || !text ? errno : 0;
-    fclose(file);
-    if (failure || !text) {
-        free(text);
-        errno = failure;
-        return NULL;
-    }
-    text[size > 0 ? size : 0] = '\0';
-    return text;
 }
 
 /* Underscores count as hyphens, and case is ignored. */

@@ -78,6 +78,3 @@ enum { HG_SETTINGS_ERROR_SIZE = 1024 };
 bool hg_settings_load(hg_settings *settings, int n_flags, char *const *flags,
                       char error[HG_SETTINGS_ERROR_SIZE]);
 void hg_settings_free(hg_settings *settings);
-
-/* A file that a setting names, for free(); or NULL, with errno set. */
-char *hg_read_text_file(const char *path);

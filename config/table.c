@@ -1,3 +1,4 @@
+/* The table of settings, and the help that is printed from it. */
 #include "config/settings.h"
 
 #define SETTING(flag, kind, member) .name = (flag), HG_SETTING_##kind, offsetof(hg_settings, member)

@@ -1,6 +1,7 @@
+/* One request for /readyz, in the clear or over TLS. */
 #include "server/healthcheck.h"
 
-#include "server/listener.h"
+#include "server/http/listener.h"
 #include "server/log.h"
 
 #include <errno.h>

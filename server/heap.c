@@ -1,3 +1,4 @@
+/* The tuning of glibc's malloc. */
 #include "server/heap.h"
 
 #include "config/machine.h"
@@ -6,8 +7,7 @@
 
 enum { PROGRAM_BYTES = 16 << 20 };
 
-/* One heap, because malloc_trim() cannot shrink the heaps that other threads would otherwise have.
- */
+/* One heap, because malloc_trim() cannot shrink those that other threads would have. */
 void hg_heap_tune(const hg_budget *budget) {
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, (int)hg_min(budget->limit / 32, 128 << 20));

@@ -1,6 +1,5 @@
 /* How much freed memory malloc may hold on to. Fresh pages cost more than filling them does, so
- * what one job frees is kept for the next; but never so much that the process outgrows its limit.
- */
+ * what one job frees is kept for the next; but never enough to outgrow the limit. */
 #pragma once
 
 #include "core/base/memory.h"

@@ -1,6 +1,7 @@
+/* A job's life: from lane to lane, its timeout, its outcome, and being forgotten. */
 #include "server/jobs.h"
 
-#include "api/problem.h"
+#include "api/registry/storage.h"
 #include "api/routes.h"
 #include "server/log.h"
 
@@ -85,7 +86,7 @@ static hg_job_state state_after(const hg_error *error) {
                                                                               : HG_JOB_FAILED;
 }
 
-hg_job_info hg_job_describe(const hg_job *job) {
+hg_job_info hg_job_snapshot(const hg_job *job) {
     const hg_call *call = job->work.call;
     double started = job->work.started;
     hg_job_info info = {.id = job->id,
@@ -150,7 +151,7 @@ static hg_call *settle(hg_job *job) {
 static void finish(hg_job *job) {
     hg_jobs *jobs = job->jobs;
     hg_call *call = settle(job);
-    hg_job_info info = hg_job_describe(job);
+    hg_job_info info = hg_job_snapshot(job);
     TAILQ_REMOVE(&jobs->active, job, link);
     atomic_fetch_sub(&jobs->budget->jobs, 1);
     jobs->last_ended = job->ended;
@@ -165,8 +166,7 @@ static void finish(hg_job *job) {
             log_end(&info);
         }
     }
-    /* An outcome that went to a waiting client is not kept, lest it crowd out those still unread.
-     */
+    /* An outcome that went to a waiting client is not kept: it would crowd out unread ones. */
     if (*job->id && (job->async || job->streamed || info.state == HG_JOB_CANCELLED)) {
         TAILQ_INSERT_TAIL(&jobs->finished, job, link);
         jobs->n_finished++;
@@ -191,7 +191,7 @@ static void list_job(hg_job *job) {
 
     hg_waiter *waiter = job->waiter;
     if (waiter && (job->async || job->streamed)) {
-        hg_job_info info = hg_job_describe(job);
+        hg_job_info info = hg_job_snapshot(job);
         if (job->async) {
             waiter->job = NULL;
             job->waiter = NULL;
@@ -349,7 +349,7 @@ const hg_job_info *hg_jobs_list(hg_jobs *jobs, const hg_ctx *ctx, hg_arena *aren
     }
     for (hg_job *job = first_job(jobs); job; job = next_job(job)) {
         if (*job->id) {
-            list[(*count)++] = hg_job_describe(job);
+            list[(*count)++] = hg_job_snapshot(job);
         }
     }
     qsort(list, *count, sizeof *list, by_age);

@@ -50,5 +50,5 @@ void hg_jobs_cancel_all(hg_jobs *jobs, hg_code code, const char *detail);
 void hg_jobs_expire(hg_jobs *jobs);
 
 hg_job *hg_jobs_find(hg_jobs *jobs, const char *id);
-hg_job_info hg_job_describe(const hg_job *job);
+hg_job_info hg_job_snapshot(const hg_job *job);
 const hg_job_info *hg_jobs_list(hg_jobs *jobs, const hg_ctx *ctx, hg_arena *arena, size_t *count);

@@ -1,3 +1,4 @@
+/* The thread that writes lines in batches, and then the making of a line. */
 #include "server/log.h"
 
 #include "core/base/number.h"
@@ -71,7 +72,7 @@ static void *write_batches(void *unused) {
 
 void hg_log_start(const hg_settings *settings) {
     state.level = (hg_log_level)settings->log_level;
-    state.json = settings->log_format == 1;
+    state.json = settings->log_format == HG_LOG_AS_JSON;
     pthread_mutex_lock(&state.lock);
     state.running = pthread_create(&state.writer, NULL, write_batches, NULL) == 0;
     pthread_mutex_unlock(&state.lock);

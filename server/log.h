@@ -16,6 +16,9 @@ typedef enum {
     HG_LOG_NOTICE
 } hg_log_level;
 
+/* In the order of the words of --log-format. */
+enum { HG_LOG_AS_TEXT, HG_LOG_AS_JSON };
+
 /* A number if `text` is NULL. One with no key is left out. */
 typedef struct {
     const char *key;

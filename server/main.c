@@ -1,3 +1,4 @@
+/* The command line: help, the version, a health check, or the daemon. */
 #include "server/healthcheck.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -8,7 +9,7 @@
 enum { EXIT_USAGE = 2 };
 
 static int serve(const hg_settings *settings) {
-    /* A client that has gone and a file that is too large are errors to report. */
+    /* A client that has gone, or a file that is too large, is an error and no reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     hg_log_start(settings);

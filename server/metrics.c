@@ -1,3 +1,4 @@
+/* Counting requests, and writing every family of metrics. */
 #include "server/metrics.h"
 
 #include "api/registry/registry.h"

@@ -1,3 +1,4 @@
+/* Starting, the tick that drives every deadline, and stopping in stages. */
 #include "server/server.h"
 
 #include "api/registry/registry.h"
@@ -39,7 +40,7 @@ static const hg_job_info *list_jobs(hg_host *host, const hg_ctx *ctx, hg_arena *
 static bool find_job(hg_host *host, const char *id, hg_job_info *info) {
     const hg_job *job = hg_jobs_find(&server_of(host)->jobs, id);
     if (job) {
-        *info = hg_job_describe(job);
+        *info = hg_job_snapshot(job);
     }
     return job != NULL;
 }

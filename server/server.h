@@ -1,12 +1,12 @@
 /* The running daemon. Its parts all live on one thread, the loop. */
 #pragma once
 
-#include "server/access.h"
-#include "server/follower.h"
-#include "server/http.h"
+#include "server/http/access.h"
+#include "server/http/http.h"
 #include "server/jobs.h"
 #include "server/metrics.h"
-#include "server/store.h"
+#include "server/store/follower.h"
+#include "server/store/store.h"
 
 typedef enum {
     HG_SERVING,
@@ -23,8 +23,7 @@ typedef struct hg_server {
     double started; /* seconds since 1970 */
 
     hg_budget budget;
-    hg_budget
-        reserve; /* keeps probes, small predictions and deletes going when `budget` is spent */
+    hg_budget reserve; /* for probes, small predictions and deletes, once `budget` is spent */
     hg_service service;
     hg_store store;
     hg_follower follower;

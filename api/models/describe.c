@@ -1,3 +1,4 @@
+/* Finding the model that a call names, and writing its description. */
 #include "api/models/describe.h"
 
 #include "api/models/params.h"
@@ -24,15 +25,20 @@ const char *hg_version_text(hg_call *call, const hg_model *model) {
     return hg_sprintf(&call->ctx, &call->arena, "%ju", (uintmax_t)model->version);
 }
 
-static void identify(const hg_ctx *ctx, cJSON *object, const hg_model *model) {
+void hg_identify_model(const hg_ctx *ctx, cJSON *object, const hg_model *model) {
     hg_json_text(ctx, object, "model", model->name);
     hg_json_number(ctx, object, "version", (double)model->version);
 }
 
 cJSON *hg_model_reply(hg_call *call, const hg_model *model) {
     cJSON *reply = hg_json_root(&call->ctx, &call->arena);
-    identify(&call->ctx, reply, model);
+    hg_identify_model(&call->ctx, reply, model);
     return reply;
+}
+
+void hg_add_classes(hg_call *call, cJSON *object, const hg_classes *classes) {
+    hg_json_labels(&call->ctx, &call->arena, object, "classes", classes, NULL,
+                   (size_t)classes->count);
 }
 
 static void describe_features(hg_call *call, cJSON *object, const hg_model *model) {
@@ -61,11 +67,10 @@ static void describe_features(hg_call *call, cJSON *object, const hg_model *mode
 void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model) {
     const hg_ctx *ctx = &call->ctx;
     const hg_classifier *classifier = &model->classifier;
-    identify(ctx, object, model);
+    hg_identify_model(ctx, object, model);
     hg_json_text(ctx, object, "algorithm", classifier->params.algorithm->name);
     hg_json_params(ctx, object, "options", &classifier->params);
-    hg_json_labels(ctx, &call->arena, object, "classes", &model->classes, NULL,
-                   (size_t)model->classes.count);
+    hg_add_classes(call, object, &model->classes);
     hg_json_number(ctx, object, "n_samples", (double)model->n_samples);
     describe_features(call, object, model);
     hg_json_text(ctx, object, "target", model->schema.target);
@@ -84,7 +89,7 @@ void hg_describe_model(hg_call *call, cJSON *object, const hg_model *model) {
     hg_json_warnings(ctx, object, &model->warnings);
 }
 
-void hg_describe_search(hg_call *call, cJSON *object, const hg_model *model) {
+static void describe_search(hg_call *call, cJSON *object, const hg_model *model) {
     static const char *const notes[] = {"search", "test"};
     for (size_t i = 0; i < HG_COUNT(notes); i++) {
         /* A note may come from an imported file, so it is sent only if it is a JSON object. */
@@ -102,6 +107,6 @@ void hg_describe_search(hg_call *call, cJSON *object, const hg_model *model) {
 void hg_reply_model(hg_call *call, const hg_model *model) {
     cJSON *reply = hg_json_root(&call->ctx, &call->arena);
     hg_describe_model(call, reply, model);
-    hg_describe_search(call, reply, model);
+    describe_search(call, reply, model);
     hg_reply_json(call, reply);
 }

@@ -1,3 +1,4 @@
+/* From samples to a published model, for fit, tune and compare alike. */
 #include "api/models/learning.h"
 
 #include "api/models/params.h"
@@ -16,20 +17,16 @@ void hg_call_queue(hg_call *call, double bytes, hg_step *step) {
     hg_call_then(call, HG_LANE_LONG, step);
 }
 
-static void release_model(void *model) {
-    hg_model_release(model);
-}
-
 hg_model *hg_call_fit(hg_call *call, double share, const hg_selection *selection,
                       const hg_params *params) {
     hg_ctx part = hg_part(&call->ctx, share);
-    hg_model *model = hg_model_fit(&part, selection, params);
-    bool fitted = model && hg_arena_defer(&call->ctx, &call->arena, release_model, model) &&
-                  hg_portrait_add(&call->ctx, model, selection, call->service->sample_points);
-    return fitted ? model : NULL;
+    hg_model *model =
+        hg_model_hold(&call->ctx, &call->arena, hg_model_fit(&part, selection, params));
+    return model && hg_portrait_add(&call->ctx, model, selection, call->service->sample_points)
+               ? model
+               : NULL;
 }
 
 bool hg_call_publish(hg_call *call, const char *name, hg_model *model) {
-    hg_set_stage(&call->ctx, "saving");
     return hg_registry_publish(&call->ctx, call->service->registry, name, model);
 }

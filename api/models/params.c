@@ -1,3 +1,4 @@
+/* Choosing the algorithm, reading its options, and refusing those that it lacks. */
 #include "api/models/params.h"
 
 #include "core/model/algorithms.h"
@@ -35,22 +36,33 @@ bool hg_read_params(hg_call *call, hg_params *params) {
     return hg_read_given_params(call, params);
 }
 
-static void refuse_param(const hg_ctx *ctx, const hg_params *params, const char *name,
-                         const char *const *known, size_t count) {
-    HG_SCRATCH_BUFFER(owners);
+const char *hg_list_algorithms(const hg_ctx *ctx, hg_arena *arena, hg_algorithm_test *passes,
+                               const void *arg) {
+    hg_buffer names = {0};
     for (size_t i = 0; hg_algorithm_at(i); i++) {
-        hg_params other = hg_params_default(hg_algorithm_at(i));
-        if (hg_params_find(&other, name) >= 0) {
-            hg_buffer_printf(ctx, &owners, "%s%s", owners.size ? ", " : "", other.algorithm->name);
+        if (passes(hg_algorithm_at(i), arg)) {
+            hg_buffer_printf(ctx, &names, "%s%s", names.size ? ", " : "", hg_algorithm_at(i)->name);
         }
     }
-    HG_SCRATCH_BUFFER(owner);
-    hg_buffer_text(ctx, &owner, params->algorithm->name);
-    if (owners.size) {
-        hg_buffer_printf(ctx, &owner, ", unlike %s,", owners.data);
+    const char *list = hg_buffer_keep(ctx, &names, arena);
+    return list ? list : "";
+}
+
+static bool has_option(const hg_algorithm *algorithm, const void *name) {
+    hg_params params = hg_params_default(algorithm);
+    return hg_params_find(&params, name) >= 0;
+}
+
+static void refuse_param(const hg_ctx *ctx, const hg_params *params, const char *name,
+                         const char *const *known, size_t count) {
+    HG_SCRATCH(scratch);
+    const char *others = hg_list_algorithms(ctx, &scratch, has_option, name);
+    const char *owner = params->algorithm->name;
+    if (*others) {
+        owner = hg_sprintf(ctx, &scratch, "%s, unlike %s,", owner, others);
     }
-    if (hg_ok(ctx)) {
-        hg_refuse_option(ctx, name, owner.data, known, count);
+    if (owner) {
+        hg_refuse_option(ctx, name, owner, known, count);
     }
 }
 

@@ -7,6 +7,11 @@
 /* The algorithm that `name` means, or with NULL the default one. */
 const hg_algorithm *hg_choose_algorithm(const hg_ctx *ctx, const char *name);
 
+typedef bool hg_algorithm_test(const hg_algorithm *algorithm, const void *arg);
+/* For a message: the names of those that pass, with commas between them. */
+const char *hg_list_algorithms(const hg_ctx *ctx, hg_arena *arena, hg_algorithm_test *passes,
+                               const void *arg);
+
 /* Sets each option that the request gives. */
 bool hg_read_given_params(hg_call *call, hg_params *params);
 /* Reads `algorithm` and its options. */

@@ -1,4 +1,7 @@
+/* pos_label and threshold, and the metrics of a model on labelled rows. */
 #include "api/models/verdict.h"
+
+#include "api/models/describe.h"
 
 #include <math.h>
 
@@ -62,8 +65,7 @@ unsigned hg_read_metrics(hg_call *call) {
 void hg_add_confusion(hg_call *call, cJSON *object, const hg_classes *classes,
                       const hg_outcome *outcome) {
     hg_matrix confusion;
-    hg_json_labels(&call->ctx, &call->arena, object, "classes", classes, NULL,
-                   (size_t)classes->count);
+    hg_add_classes(call, object, classes);
     if (hg_confusion_matrix(&call->ctx, &call->arena, outcome, &confusion)) {
         hg_json_matrix(&call->ctx, &call->arena, object, "confusion_matrix", &confusion);
     }

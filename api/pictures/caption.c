@@ -1,3 +1,4 @@
+/* Names, values and options, cut to lengths that fit a sentence. */
 #include "api/pictures/caption.h"
 
 #include "core/data/text.h"

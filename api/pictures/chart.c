@@ -1,3 +1,4 @@
+/* Scales, their ticks, and the axes around a plot. */
 #include "api/pictures/chart.h"
 
 #include <float.h>

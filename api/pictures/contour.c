@@ -1,3 +1,4 @@
+/* Follows each outline from cell to cell, and drops the points of straight runs. */
 #include "api/pictures/contour.h"
 
 /* In path units. */

@@ -1,3 +1,4 @@
+/* The look of each standing, in a plot and in its legend. */
 #include "api/pictures/estimates.h"
 
 static const struct {

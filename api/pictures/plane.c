@@ -1,3 +1,4 @@
+/* Chooses two features, their ranges or bands, and rows that lie in their plane. */
 #include "api/pictures/plane.h"
 
 #include "api/models/params.h"
@@ -201,7 +202,7 @@ bool hg_plane_rows(const hg_ctx *ctx, hg_arena *arena, const hg_plane *plane, co
                    size_t count, hg_matrix *out) {
     bool sparse = plane->sparse;
     size_t size = plane->row_size;
-    double *values = HG_NEW_RAW(ctx, arena, double, count *size);
+    double *values = HG_NEW_RAW(ctx, arena, double, (count * size));
     uint32_t *columns = HG_NEW_RAW(ctx, arena, uint32_t, sparse ? count * size : size);
     uint64_t *starts = HG_NEW(ctx, arena, uint64_t, count + 1);
     if (!values || !columns || !starts) {

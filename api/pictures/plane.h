@@ -28,8 +28,7 @@ typedef struct {
 bool hg_plane_choose(const hg_ctx *ctx, hg_arena *arena, const hg_model *model,
                      const char *const names[2], hg_plane *out);
 
-/* Where on the axis a point of the portrait lies: NaN if it has no value, or one beyond the axis.
- */
+/* Where on the axis a point of the portrait lies: NaN if it has no value on the axis. */
 double hg_plane_place(const hg_plane *plane, const hg_plane_axis *axis, size_t point);
 
 /* A place on each axis. */

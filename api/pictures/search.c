@@ -104,7 +104,7 @@ static void draw_heat_map(const hg_search_map *map, hg_chart *chart) {
     hg_chart_indent(map->svg, chart, KEY_WIDTH);
     double width = chart->width / (double)chart->x.n_bands;
     double height = chart->height / (double)up->count;
-    HG_SVG(map->svg, "<g class=\"cells\" >");
+    HG_SVG(map->svg, "<g class=\"cells\">");
     for (size_t i = 0; i < map->count; i++) {
         draw_tile(map, chart, &map->cells[i], width, height);
     }

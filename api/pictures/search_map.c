@@ -1,3 +1,4 @@
+/* Reads a search's cells, and gives each a place on the two axes. */
 #include "api/pictures/search_map.h"
 
 #include "core/data/dictionary.h"

@@ -1,3 +1,4 @@
+/* The style sheet, text that is measured and escaped, and the picture's root. */
 #include "api/pictures/svg.h"
 
 #include <math.h>
@@ -8,8 +9,6 @@
 #include <utf8proc.h>
 
 enum { FONT_SIZE = 12, HEADING_SIZE = 17, TOOLTIP_ROOM = 640, MOST_WARNINGS = 3 };
-
-static const char MEDIA_TYPE[] = "image/svg+xml";
 
 /* A viewer that knows nothing of colour schemes gets the light one. */
 static const char STYLE[] =
@@ -207,16 +206,6 @@ void hg_reply_svg(hg_call *call, hg_svg *svg, double y) {
         hg_buffer_printf(svg->ctx, &call->response.body, "%s%s</svg>\n", root.body.data,
                          svg->body.data);
         hg_reply_header(call, "Content-Security-Policy", security_policy(svg));
-        hg_reply_body(call, MEDIA_TYPE);
+        hg_reply_body(call, HG_SVG_TYPE);
     }
-}
-
-bool hg_call_wants_picture(hg_call *call) {
-    bool wanted = hg_call_prefers(call, MEDIA_TYPE);
-    if (wanted && (call->job.async || call->job.progress)) {
-        hg_fail(&call->ctx, HG_E_INVALID_OPTION,
-                "The result of a job is JSON. Drop either Accept: %s, or async and progress.",
-                MEDIA_TYPE);
-    }
-    return wanted;
 }

@@ -3,6 +3,8 @@
 
 #include "api/call.h"
 
+#define HG_SVG_TYPE "image/svg+xml"
+
 enum { HG_PICTURE_MARGIN = 20, HG_LINE_HEIGHT = 17 };
 
 /* The elements so far. The root is written last, once the height is known. */
@@ -53,5 +55,3 @@ void hg_svg_marker(hg_svg *svg, int32_t label, double x, double y);
 
 /* Sends the picture, which ends at `y`, with the call's warnings written below that. */
 void hg_reply_svg(hg_call *call, hg_svg *svg, double y);
-/* Whether Accept asks for a picture. Read the job's options first: it fails if they want JSON. */
-bool hg_call_wants_picture(hg_call *call);

@@ -1,3 +1,4 @@
+/* Asks the model at each node, then bisects the edges where its answer changes. */
 #include "api/pictures/terrain.h"
 
 enum {
@@ -99,11 +100,11 @@ static bool ask(const hg_ctx *ctx, const hg_plane *plane, const hg_spot *spots, 
         size_t rows = hg_min(batch, count - first);
         hg_answers answers = {.classes = classes + first};
         if (terrain) {
-            answers.raw = HG_NEW_RAW(ctx, &scratch, double, rows *width);
+            answers.raw = HG_NEW_RAW(ctx, &scratch, double, (rows * width));
         }
         if (terrain && terrain->by_probability) {
             answers.probabilities =
-                HG_NEW_RAW(ctx, &scratch, double, rows *(size_t)decider->n_classes);
+                HG_NEW_RAW(ctx, &scratch, double, (rows * (size_t)decider->n_classes));
         }
         hg_matrix frame;
         if (!hg_ok(ctx) || !hg_plane_rows(ctx, &scratch, plane, spots + first, rows, &frame) ||

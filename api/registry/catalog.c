@@ -1,3 +1,4 @@
+/* Looking up versions, and the three changes: add, serve and delete. */
 #include "api/registry/catalog.h"
 
 #include <inttypes.h>

@@ -120,8 +120,7 @@ static void load_version(const hg_ctx *ctx, hg_catalog *catalog, const hg_record
     }
 }
 
-/* What a crash left. Even a deleted version is read first, so that a damaged file is never removed.
- */
+/* What a crash left. Even a deleted version is read first: a damaged file is never removed. */
 static void remove_leftover(const hg_ctx *ctx, hg_catalog *catalog, const hg_record *record) {
     hg_storage *storage = catalog->storage;
     if (!storage->remove) {

@@ -1,7 +1,9 @@
+/* Two catalogs, one of models and one of data sets, behind typed functions. */
 #include "api/registry/registry.h"
 
 #include "api/registry/catalog.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,19 @@ struct hg_registry {
     hg_catalog catalogs[HG_SHELVES];
     bool read_only;
 };
+
+bool hg_check_name(const hg_ctx *ctx, const char *name) {
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length > 0 && name[length] && strchr("._-", name[length]))) {
+        length++;
+    }
+    return (length > 0 && length < HG_NAME_SIZE && !name[length]) ||
+           hg_fail(ctx, HG_E_INVALID_NAME,
+                   "\"%.140s\" cannot be a name. Use up to %d letters, digits, dots, hyphens and "
+                   "underscores, beginning with a letter or digit.",
+                   name, HG_NAME_SIZE - 1);
+}
 
 static void retain_model(void *model) {
     hg_model_retain(model);

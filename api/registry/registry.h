@@ -9,6 +9,9 @@
 
 typedef struct hg_registry hg_registry;
 
+/* Fails, saying what a name may be, unless `name` can name a model or a data set. */
+bool hg_check_name(const hg_ctx *ctx, const char *name);
+
 /* A registry in memory alone, which keeps every version. NULL when out of memory. */
 hg_registry *hg_registry_new(void);
 /* One whose changes go to storage. It is empty until it is loaded. */

@@ -1,8 +1,9 @@
 /* POST /v1/compare */
+#include "api/models/describe.h"
 #include "api/models/params.h"
 #include "api/pictures/pictures.h"
+#include "api/registry/registry.h"
 #include "api/resources/handlers.h"
-#include "api/routes.h"
 #include "api/search/candidates.h"
 
 typedef struct {
@@ -67,8 +68,7 @@ static bool add_winner(hg_call *call, cJSON *reply, const comparison *work,
             !hg_call_publish(call, work->save_as, model)) {
             return false;
         }
-        hg_json_text(&call->ctx, reply, "model", model->name);
-        hg_json_number(&call->ctx, reply, "version", (double)model->version);
+        hg_identify_model(&call->ctx, reply, model);
     }
     if (hg_model_note(model, "test")) {
         hg_json_raw(&call->ctx, reply, "test", hg_model_note(model, "test"));
@@ -99,7 +99,7 @@ void hg_handle_compare(hg_call *call) {
     if (!work || !hg_study_open(call, true, &work->study)) {
         return;
     }
-    work->as_picture = hg_call_wants_picture(call);
+    work->as_picture = hg_call_wants(call, HG_SVG_TYPE);
     work->save_as = hg_arg_text(&call->args, "save_as", NULL);
     if (work->save_as && call->service->read_only) {
         hg_fail_at(&call->ctx, HG_E_READ_ONLY, (hg_place){.option = "save_as"},

@@ -1,44 +1,29 @@
 /* What a model learnt: support vectors, coefficients, importances and trees. */
 #include "api/models/describe.h"
+#include "api/models/params.h"
 #include "api/resources/handlers.h"
-#include "core/model/algorithms.h"
 
-typedef bool has_view(const hg_algorithm *algorithm);
+typedef enum { SUPPORT_VECTORS, COEFFICIENTS, IMPORTANCES, TREES } view;
 
-static bool has_support(const hg_algorithm *algorithm) {
-    return algorithm->support;
+static bool has_view(const hg_algorithm *algorithm, const void *wanted) {
+    const bool has[] = {algorithm->support, algorithm->coefficients, algorithm->importances,
+                        algorithm->tree};
+    return has[*(const view *)wanted];
 }
 
-static bool has_coefficients(const hg_algorithm *algorithm) {
-    return algorithm->coefficients;
-}
-
-static bool has_importances(const hg_algorithm *algorithm) {
-    return algorithm->importances;
-}
-
-static bool has_trees(const hg_algorithm *algorithm) {
-    return algorithm->tree;
-}
-
-static const hg_model *model_with(hg_call *call, has_view *has, const char *view) {
+static const hg_model *model_with(hg_call *call, view wanted) {
+    static const char *const names[] = {"support vectors", "coefficients", "importances", "trees"};
     const hg_model *model = hg_call_model(call);
     if (!model || !hg_args_finish(&call->args)) {
         return NULL;
     }
     const hg_algorithm *algorithm = model->classifier.params.algorithm;
-    if (has(algorithm)) {
+    if (has_view(algorithm, &wanted)) {
         return model;
     }
-    HG_SCRATCH_BUFFER(others);
-    for (size_t i = 0; hg_algorithm_at(i); i++) {
-        if (has(hg_algorithm_at(i))) {
-            hg_buffer_printf(&call->ctx, &others, "%s%s", others.size ? ", " : "",
-                             hg_algorithm_at(i)->name);
-        }
-    }
     hg_fail(&call->ctx, HG_E_NOT_SUPPORTED, "%s was fitted with %s, which has no %s. These do: %s.",
-            model->name, algorithm->name, view, others.size ? others.data : "none");
+            model->name, algorithm->name, names[wanted],
+            hg_list_algorithms(&call->ctx, &call->arena, has_view, &wanted));
     return NULL;
 }
 
@@ -60,14 +45,13 @@ static bool read_units(hg_call *call, const hg_model *model, hg_units *units) {
 
 static cJSON *reply_with_classes(hg_call *call, const hg_model *model) {
     cJSON *reply = hg_model_reply(call, model);
-    hg_json_labels(&call->ctx, &call->arena, reply, "classes", &model->classes, NULL,
-                   (size_t)model->classes.count);
+    hg_add_classes(call, reply, &model->classes);
     return reply;
 }
 
 void hg_handle_support_vectors(hg_call *call) {
     const hg_ctx *ctx = &call->ctx;
-    const hg_model *model = model_with(call, has_support, "support vectors");
+    const hg_model *model = model_with(call, SUPPORT_VECTORS);
     hg_support support = {0};
     if (!model || !model->classifier.params.algorithm->support(
                       ctx, &call->arena, &model->classifier.fitted, &support)) {
@@ -86,7 +70,7 @@ void hg_handle_support_vectors(hg_call *call) {
 
 void hg_handle_coefficients(hg_call *call) {
     const hg_ctx *ctx = &call->ctx;
-    const hg_model *model = model_with(call, has_coefficients, "coefficients");
+    const hg_model *model = model_with(call, COEFFICIENTS);
     hg_units units;
     hg_coefficients linear = {0};
     if (!model || !read_units(call, model, &units) ||
@@ -103,7 +87,7 @@ void hg_handle_coefficients(hg_call *call) {
 
 void hg_handle_importances(hg_call *call) {
     const hg_ctx *ctx = &call->ctx;
-    const hg_model *model = model_with(call, has_importances, "importances");
+    const hg_model *model = model_with(call, IMPORTANCES);
     hg_units units;
     if (!model || !read_units(call, model, &units)) {
         return;
@@ -171,7 +155,7 @@ void hg_handle_trees(hg_call *call) {
     const hg_ctx *ctx = &call->ctx;
     size_t first = (size_t)hg_arg_integer(&call->args, "offset", 0, INT32_MAX, 0);
     size_t limit = (size_t)hg_arg_integer(&call->args, "limit", 1, INT32_MAX, INT32_MAX);
-    const hg_model *model = model_with(call, has_trees, "trees");
+    const hg_model *model = model_with(call, TREES);
     hg_units units;
     if (!model || !read_units(call, model, &units)) {
         return;

@@ -93,7 +93,7 @@ static void reply_json(hg_call *call, const prediction *work) {
         hg_echo_sides(ctx, reply, classes, &work->sides);
     }
     if (work->shown & (SHOW_PROBABILITIES | SHOW_SCORES)) {
-        hg_json_labels(ctx, &call->arena, reply, "classes", classes, NULL, (size_t)classes->count);
+        hg_add_classes(call, reply, classes);
     }
     if (work->shown & SHOW_PROBABILITIES) {
         hg_json_matrix(
@@ -117,11 +117,11 @@ static void answer(hg_call *call) {
     answers->classes = HG_NEW_RAW(ctx, &call->arena, int32_t, rows);
     if (work->shown & SHOW_SCORES) {
         *(work->by_pair ? &answers->raw : &answers->scores) =
-            HG_NEW_RAW(ctx, &call->arena, double, rows *score_width(work));
+            HG_NEW_RAW(ctx, &call->arena, double, (rows * score_width(work)));
     }
     if (needs_probabilities(work)) {
         answers->probabilities =
-            HG_NEW_RAW(ctx, &call->arena, double, rows *(size_t)work->model->classes.count);
+            HG_NEW_RAW(ctx, &call->arena, double, (rows * (size_t)work->model->classes.count));
     }
     hg_set_stage(ctx, "predicting");
     if (hg_ok(ctx) &&
@@ -165,21 +165,11 @@ static bool read_options(hg_call *call, prediction *work) {
                           "decision_function_shape out.",
                           work->model->name);
     }
-    work->as_csv = hg_call_prefers(call, "text/csv");
-    if (!work->as_csv && hg_arg_find(&call->args, "keep")) {
-        return hg_fail_at(
-            &call->ctx, HG_E_INVALID_OPTION, (hg_place){.option = "keep"},
-            "keep passes columns into a CSV reply. Ask for one with the header Accept: text/csv.");
-    }
-    if (work->as_csv && (call->job.async || call->job.progress)) {
-        return hg_fail(
-            &call->ctx, HG_E_INVALID_OPTION,
-            "The result of a job is JSON. Drop either Accept: text/csv, or async and progress.");
-    }
+    work->as_csv = hg_call_wants(call, "text/csv");
     if (work->sides.threshold >= 0) {
         hg_warn_of_sides(call, &work->model->classes, work->model->class_totals, &work->sides);
     }
-    return true;
+    return hg_ok(&call->ctx);
 }
 
 static void begin(hg_call *call, unsigned shown) {

@@ -40,7 +40,7 @@ void hg_handle_score(hg_call *call) {
     }
     *work = (scoring){
         .model = model, .sides = hg_read_sides(call, true), .metrics = hg_read_metrics(call)};
-    bool as_picture = hg_call_read_job_options(call) && hg_call_wants_picture(call);
+    bool as_picture = hg_call_read_job_options(call) && hg_call_wants(call, HG_SVG_TYPE);
     if (!hg_args_finish(&call->args) || !hg_settle_sides(call, &model->classes, &work->sides) ||
         !hg_input_truth(input, &model->schema, &model->classes, &work->truth)) {
         return;

@@ -80,11 +80,11 @@ static void infer(hg_call *call) {
     hg_answers answers = {.classes = HG_NEW_RAW(ctx, &call->arena, int32_t, rows)};
     if (wants(work, HG_V2_PREDICT_PROBA)) {
         answers.probabilities =
-            HG_NEW_RAW(ctx, &call->arena, double, rows *(size_t)model->classes.count);
+            HG_NEW_RAW(ctx, &call->arena, double, (rows * (size_t)model->classes.count));
     }
     if (wants(work, HG_V2_DECISION_FUNCTION)) {
         answers.scores =
-            HG_NEW_RAW(ctx, &call->arena, double, rows *hg_score_width(model->classes.count));
+            HG_NEW_RAW(ctx, &call->arena, double, (rows * hg_score_width(model->classes.count)));
     }
     if (!hg_ok(ctx) || !hg_model_predict(ctx, model, &work->frame, &answers)) {
         return;

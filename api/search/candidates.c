@@ -1,3 +1,4 @@
+/* Reading the option `candidates`, and weeding the default ones. */
 #include "api/search/candidates.h"
 
 #include "api/models/params.h"

@@ -1,3 +1,4 @@
+/* From the option `grid` to axes. */
 #include "api/search/grids.h"
 
 #include "api/models/params.h"

@@ -1,3 +1,4 @@
+/* A study from its options to its refitted winner; report.c writes the results. */
 #include "api/search/study.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Output tensors, as JSON or as bytes. */
 #include "api/v2/outputs.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Splits the body into JSON, data and bytes, and makes a table of its inputs. */
 #include "api/v2/request.h"
 
 #include "api/formats/encoding.h"

@@ -1,3 +1,4 @@
+/* An input's datatype and shape, and its elements from JSON or from bytes. */
 #include "api/v2/tensor.h"
 
 #include "api/v2/request.h"

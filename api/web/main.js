@@ -1,3 +1,4 @@
+// Starts the page, once the other modules have wired up their own controls.
 import { fetchJson } from "./api.js";
 import { listModels } from "./models.js";
 import { Notices } from "./notices.js";

@@ -1,4 +1,4 @@
-"""The daemon itself: one-row predictions beside a peer and beside fits; uploads, saving, cancelling.
+"""The daemon itself: one-row predictions beside a peer and beside fits, and its fixed costs.
 
 The peer, fastapi_peer.py, serves the same model with FastAPI and ONNX Runtime. Each server answers
 on one thread, which leaves a core for wrk.

@@ -1,3 +1,5 @@
+"""One Chromium for the whole run, and a new daemon for each page."""
+
 import importlib.util
 import os
 import shutil

@@ -1,3 +1,5 @@
+"""The page, driven as a person would drive it."""
+
 import json
 import subprocess
 

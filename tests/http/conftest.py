@@ -1,3 +1,5 @@
+"""The daemons that tests are given. Every reply of theirs is held to the spec."""
+
 import contextlib
 
 import pytest

@@ -160,9 +160,6 @@ class Daemon:
     def memory(self, field="VmRSS"):
         return memory_of(self.process.pid, field)
 
-    def reset_peak_memory(self):
-        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
-
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -1,10 +1,12 @@
 """What tests of the process share: work that does not end, raw sockets and the metrics."""
 
+import contextlib
 import http.client
 import os
 import socket
 import subprocess
 import time
+from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
@@ -125,8 +127,16 @@ def memory_in_use(daemon):
     return metrics(daemon)["hinged_memory_used_bytes"]
 
 
+def open_files(daemon):
+    paths = []
+    for link in Path(f"/proc/{daemon.process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            paths.append(os.readlink(link))
+    return paths
+
+
 def descriptors(daemon):
-    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+    return len(open_files(daemon))
 
 
 def stored_files(daemon, shelf="models"):

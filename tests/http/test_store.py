@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from reference import arrays, csv_bytes
-from serving import (ASK, fit_tags, kept_versions, metrics, run_hinged, served_tag, stored_files,
-                     tagged)
+from serving import (ASK, fit_tags, kept_versions, metrics, open_files, run_hinged, served_tag,
+                     stored_files, tagged, wait_until)
 
 
 @pytest.fixture
@@ -96,6 +96,8 @@ def test_only_so_many_versions_are_kept(start_daemon):
     fit_tags(daemon, "m", "a", "b", "c", "d")
     assert kept_versions(daemon, "m") == [3, 4]
     assert stored_files(daemon) == ["m@3.safetensors", "m@4.safetensors"]
+    # A removed file keeps its space for as long as it is open.
+    wait_until(lambda: not any("safetensors" in path for path in open_files(daemon)))
 
 
 def test_names_stay_apart_even_where_the_file_system_ignores_case(start_daemon, restart):

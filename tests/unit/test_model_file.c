@@ -1,5 +1,5 @@
 #include "api/formats/model_file.h"
-#include "server/record_name.h"
+#include "server/store/record_name.h"
 #include "tests/unit/harness.h"
 
 #include <string.h>

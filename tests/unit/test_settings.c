@@ -1,5 +1,7 @@
+/* Settings from each source, and the limits of cgroups. */
 #include "config/machine.h"
 #include "config/settings.h"
+#include "config/text_file.h"
 #include "tests/unit/harness.h"
 
 #include <ftw.h>

@@ -1,4 +1,5 @@
-#include "server/follower.h"
+/* The thread that loads the store again at each --poll-interval. */
+#include "server/store/follower.h"
 
 #include "server/log.h"
 

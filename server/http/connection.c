@@ -1,4 +1,5 @@
-#include "server/connection.h"
+/* libmicrohttpd's callbacks and a job's, as changes of phase; and each phase's deadline. */
+#include "server/http/connection.h"
 
 #include "api/problem.h"
 #include "api/registry/registry.h"
@@ -14,6 +15,8 @@ enum {
     LARGEST_BODY_TO_DISCARD = 64 << 10,
     STATUS_CLIENT_LEFT = 499, /* as nginx logs it */
 };
+
+static const double SILENCE_BEFORE_LOOKING = 0.2; /* seconds, for a client that has hung up */
 
 void hg_connection_enter(hg_connection *connection, hg_phase phase) {
     connection->phase = phase;
@@ -247,7 +250,7 @@ static enum MHD_Result start_call(hg_connection *connection) {
         return hg_reply_queue(connection);
     }
     if (server->state == HG_CANCELLING) {
-        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN, "The daemon is stopping, and begins no new work.");
+        hg_request_refuse_as_stopping(call);
         hg_call_step(call);
         return hg_reply_queue(connection);
     }
@@ -306,7 +309,7 @@ static void check_upload(hg_connection *connection, double now) {
                 stalled ? settings->idle_timeout : settings->upload_timeout,
                 stalled ? "--idle-timeout" : "--upload-timeout");
         hg_connection_abort_upload(connection);
-    } else if (silence > 0.2 && has_hung_up(connection)) {
+    } else if (silence > SILENCE_BEFORE_LOOKING && has_hung_up(connection)) {
         hg_connection_close(connection);
     }
 }
@@ -320,7 +323,7 @@ void hg_connection_tick(hg_connection *connection, double now) {
     } else if (phase == HG_PHASE_WAITING && connection->exchange.client_left) {
         client_left(connection);
     } else if (phase == HG_PHASE_STREAMING && connection->waiter.job) {
-        hg_job_info job = hg_job_describe(connection->waiter.job);
+        hg_job_info job = hg_job_snapshot(connection->waiter.job);
         hg_reply_progress(connection, &job);
     } else if ((phase == HG_PHASE_IDLE && age > settings->idle_timeout) ||
                (phase == HG_PHASE_SENDING && age > settings->upload_timeout)) {

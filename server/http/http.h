@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "server/listener.h"
-#include "server/watch.h"
+#include "server/http/listener.h"
+#include "server/http/watch.h"
 
 typedef struct {
     struct hg_server *server;

@@ -19,10 +19,9 @@ typedef enum {
 
 enum { HG_REQUEST_ID_SIZE = 65 };
 
-/* One request and its reply. What is logged is kept here, since a job may take the call for good.
- */
+/* One request and its reply. What is logged is kept here, since a job may keep the call. */
 typedef struct {
-    double began; /* 0 when there is no request */
+    double began; /* when its headers were all in, by hg_now() */
     hg_call *call;
     char *query;     /* as sent, in the call's arena */
     size_t declared; /* Content-Length; SIZE_MAX for a chunked body */
@@ -91,6 +90,7 @@ void hg_request_read_target(hg_connection *connection, const char *target);
 void hg_request_read_head(hg_connection *connection, const char *path, const char *method);
 void hg_request_read_body(hg_connection *connection, const char *data, size_t size);
 void hg_request_end_body(hg_connection *connection);
+void hg_request_refuse_as_stopping(hg_call *call);
 
 /* reply.c */
 struct MHD_Response *hg_reply_for_no_memory(void);

@@ -1,9 +1,9 @@
-#include "server/store.h"
+/* Opening and locking the directory, and changing it so that a crash loses nothing. */
+#include "server/store/store.h"
 
 #include "api/formats/model_file.h"
-#include "api/routes.h"
 #include "server/log.h"
-#include "server/record_name.h"
+#include "server/store/record_name.h"
 
 #include <errno.h>
 #include <fcntl.h>

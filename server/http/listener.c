@@ -1,4 +1,5 @@
-#include "server/listener.h"
+/* From --host and --port to a bound socket. */
+#include "server/http/listener.h"
 
 #include "server/log.h"
 

@@ -1,6 +1,7 @@
-#include "server/record_name.h"
+/* From a record to its file's name, and back. */
+#include "server/store/record_name.h"
 
-#include "api/routes.h"
+#include "api/registry/registry.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,8 +1,9 @@
-#include "server/access.h"
+/* The checks of Host, Origin and the token, in that order. */
+#include "server/http/access.h"
 
 #include "api/registry/registry.h"
 #include "api/routes.h"
-#include "server/listener.h"
+#include "server/http/listener.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* From what libmicrohttpd has read to the call's request. */
 #include "api/routes.h"
-#include "server/connection.h"
+#include "server/http/connection.h"
 
 #include <ctype.h>
 #include <endian.h>
@@ -140,6 +140,10 @@ static bool check_size(hg_call *call, size_t size) {
                    most);
 }
 
+void hg_request_refuse_as_stopping(hg_call *call) {
+    hg_fail(&call->ctx, HG_E_SHUTTING_DOWN, "The daemon is stopping, and begins no new work.");
+}
+
 /* Linux widens a socket's receive buffer only slowly, and until then the sender keeps stopping. A
  * high low-water mark widens it at once, and for good; SO_RCVBUF would be capped far lower, and
  * would end its growth. */
@@ -157,7 +161,7 @@ static void admit(hg_connection *connection) {
     const hg_route *route = call->route;
     bool reads = strcmp(route->method, "GET") == 0, deletes = strcmp(route->method, "DELETE") == 0;
     if (server->state >= HG_DRAINING && route->flags & HG_ROUTE_HEAVY && !reads) {
-        hg_fail(&call->ctx, HG_E_SHUTTING_DOWN, "The daemon is stopping, and begins no new work.");
+        hg_request_refuse_as_stopping(call);
     }
     if (exchange->declared > SMALL_BODY || (route->flags & HG_ROUTE_HEAVY && !reads && !deletes)) {
         call->ctx.budget = &server->budget;

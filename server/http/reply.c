@@ -1,6 +1,6 @@
 /* From the call's response to libmicrohttpd. */
 #include "api/problem.h"
-#include "server/connection.h"
+#include "server/http/connection.h"
 
 #include <string.h>
 #include <sys/uio.h>

@@ -1,4 +1,5 @@
-#include "server/watch.h"
+/* Polls on copies of a socket: for a hang-up, and to drain it. */
+#include "server/http/watch.h"
 
 #include "core/base/context.h"
 

@@ -1,6 +1,8 @@
-#include "server/http.h"
+/* Starting and running libmicrohttpd, and the list of its connections. */
+#include "server/http/http.h"
 
-#include "server/connection.h"
+#include "config/text_file.h"
+#include "server/http/connection.h"
 #include "server/log.h"
 
 #include <errno.h>

@@ -28,8 +28,8 @@ typedef struct {
     uint64_t listing_hash;
     double retry_at; /* by hg_now(): when to load again though nothing has changed */
     size_t skipping;
-    hg_buffer told,
-        telling; /* hashes of the last load's warnings and this one's, to log each once */
+    hg_buffer told;    /* hashes of the last load's warnings, so that each is logged once */
+    hg_buffer telling; /* and of this load's */
 } hg_store;
 
 /* Unless it is read-only, this makes the directory if need be, and locks it against other writers.

@@ -1,9 +1,9 @@
 /* Keeps a read-only daemon up with the one that writes its directory. It polls, since network file
- * systems and mounted volumes send no notice of changes; and on a thread of its own, since those
- * of the pool would make it wait behind predictions. */
+ * systems and mounted volumes send no notice of changes; and on a thread of its own, since in
+ * the short lane it would wait behind predictions. */
 #pragma once
 
-#include "server/store.h"
+#include "server/store/store.h"
 
 #include <uv.h>
 

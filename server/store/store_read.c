@@ -1,7 +1,8 @@
+/* Listing the directory, reading its files, and reporting those that cannot be served. */
 #include "api/formats/model_file.h"
 #include "server/log.h"
-#include "server/record_name.h"
-#include "server/store.h"
+#include "server/store/record_name.h"
+#include "server/store/store.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,5 @@
 /* The file names of records, which store.h shows. A name with capitals also carries ~ and a mask of
- * their places (Wine~1, WINE~f), so that a file system which ignores case keeps such names apart.
- */
+ * their places (Wine~1, WINE~f), so that they stay apart where case is ignored. */
 #pragma once
 
 #include "api/registry/storage.h"
