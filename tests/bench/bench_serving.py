@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from daemon import Daemon, Reply, memory_of
-from frame import HERE, REPEATS, at_least, environment, header, megabytes, row, timed
+from frame import HERE, REPEATS, at_least, at_most, environment, header, megabytes, row, timed
 from reference import arrays, csv_bytes
 from serving import (ENDLESS, ENDLESS_BODY, exchange, head, job, metrics, start_endless, tagged,
                      wait_for_state, wait_until)
@@ -90,12 +90,6 @@ def begin_table():
 def report(case, run):
     row(case, run.connections, f"{run.rate:,.0f}", run.p50, run.p99, megabytes(run.memory))
     return run
-
-
-def at_most(what, figure, target):
-    line = f"{what}: {figure:.3g}, against a limit of {target:g}"
-    print(line, flush=True)
-    return [] if figure <= target else [line]
 
 
 def predictions(daemon):

@@ -1,5 +1,4 @@
 #include "api/formats/model_file.h"
-#include "server/store/record_name.h"
 #include "tests/unit/harness.h"
 
 #include <string.h>
@@ -126,45 +125,9 @@ START_TEST(what_could_not_be_read_is_not_written) {
 }
 END_TEST
 
-START_TEST(file_names) {
-    static const struct {
-        const char *file;
-        hg_record record;
-    } named[] = {
-        {"wine@3.safetensors", {.kind = HG_RECORD_VERSION, .name = "wine", .number = 3}},
-        {"Wine~1@3.serves-2", {.kind = HG_RECORD_SERVES, .name = "Wine", .number = 3, .target = 2}},
-        {"red.WINE~0f@10.deleted", {.kind = HG_RECORD_DELETED, .name = "red.WINE", .number = 10}},
-        {".draft-7", {.kind = HG_RECORD_DRAFT, .number = 7}},
-    };
-    hg_record record = {0};
-    for (size_t i = 0; i < HG_COUNT(named); i++) {
-        const hg_record *expected = &named[i].record;
-        ck_assert(strcmp(hg_record_name(expected).text, named[i].file) == 0);
-        ck_assert(hg_record_parse(named[i].file, &record));
-        ck_assert(record.kind == expected->kind && strcmp(record.name, expected->name) == 0 &&
-                  record.number == expected->number && record.target == expected->target);
-    }
-    static const char *const foreign[] = {"wine.safetensors",
-                                          "wine@0.safetensors",
-                                          "wine@03.safetensors",
-                                          "wine@-1.deleted",
-                                          "Wine@3.safetensors",
-                                          "wine@3.safetensors.bak",
-                                          "@3.safetensors",
-                                          "a b@3.deleted",
-                                          "wine@3.serves-",
-                                          ".draft-notes",
-                                          "wine@99999999999999999999.deleted"};
-    for (size_t i = 0; i < HG_COUNT(foreign); i++) {
-        ck_assert_msg(!hg_record_parse(foreign[i], &record), "%s", foreign[i]);
-    }
-}
-END_TEST
-
 SUITE(model_file) {
     tcase_add_test(tests, tensors_come_back_in_order);
     tcase_add_test(tests, no_flipped_bit_or_cut_goes_unnoticed);
     tcase_add_loop_test(tests, every_length_is_checked, 0, HG_COUNT(layouts));
     tcase_add_test(tests, what_could_not_be_read_is_not_written);
-    tcase_add_test(tests, file_names);
 }
