@@ -226,12 +226,8 @@ static bool finish_vectors(const reader *in, hg_builder *entries, hg_libsvm_mode
     for (size_t at = 0; at < entries->count; at++) {
         columns[at] -= out->first_index;
     }
-    hg_table *holder = hg_table_hold(in->ctx, in->arena, hg_table_new(in->ctx, HG_FROM_PAIRS));
-    if (!holder || !hg_builder_finish_sparse(entries, largest + 1 - out->first_index, holder)) {
-        return false;
-    }
-    out->vectors = holder->cells;
-    return true;
+    return hg_builder_finish_matrix(entries, in->arena, largest + 1 - out->first_index,
+                                    &out->vectors);
 }
 
 bool hg_libsvm_model_read(const hg_ctx *ctx, hg_arena *arena, hg_span text, hg_libsvm_model *out) {

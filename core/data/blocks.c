@@ -2,8 +2,8 @@
 
 #include "core/base/parallel.h"
 
-/* Below a few tasks' worth, waking a thread costs more than it saves. */
-enum { BLOCK_VALUES = 16 << 10, TASK_BLOCKS = 16 };
+/* Below one task's worth, waking a thread costs more than it saves. */
+enum { BLOCK_VALUES = 16 << 10, TASK_BLOCKS = 8 };
 
 typedef struct {
     hg_block_body *body;

@@ -1,5 +1,7 @@
 #include "core/data/matrix.h"
 
+#include "core/data/blocks.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +9,7 @@
  * vectorises. */
 bool hg_all_finite(const double *values, size_t count) {
     uint64_t carries = 0;
+#pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) {
         uint64_t bits;
         memcpy(&bits, values + at, sizeof bits);
@@ -40,31 +43,56 @@ hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count) {
     return slice;
 }
 
-bool hg_matrix_gather(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
-                      const uint32_t *rows, size_t count, hg_matrix *out) {
-    size_t stored = 0;
-    for (size_t i = 0; i < count; i++) {
-        stored += hg_matrix_row(matrix, rows ? rows[i] : i).count;
+typedef struct {
+    const hg_matrix *matrix;
+    hg_rows rows;
+    double *values;
+} gathering;
+
+static size_t gather_dense(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    (void)ctx;
+    const gathering *job = arg;
+    size_t cols = job->matrix->cols;
+    for (size_t i = first; i < first + count; i++) {
+        memcpy(job->values + i * cols, job->matrix->values + hg_rows_at(job->rows, i) * cols,
+               cols * sizeof(double));
     }
-    bool sparse = hg_is_sparse(matrix);
+    return HG_NO_FAULT;
+}
+
+static bool gather_sparse(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix, hg_rows rows,
+                          hg_matrix *out) {
+    size_t stored = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        stored += hg_matrix_row(matrix, hg_rows_at(rows, i)).count;
+    }
     double *values = HG_NEW_RAW(ctx, arena, double, stored);
-    uint64_t *starts = sparse ? HG_NEW(ctx, arena, uint64_t, count + 1) : NULL;
-    uint32_t *columns = sparse ? HG_NEW_RAW(ctx, arena, uint32_t, stored) : NULL;
+    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, rows.count + 1);
+    uint32_t *columns = HG_NEW_RAW(ctx, arena, uint32_t, stored);
     if (!hg_ok(ctx)) {
         return false;
     }
-    size_t at = 0;
-    for (size_t i = 0; i < count; i++) {
-        hg_row row = hg_matrix_row(matrix, rows ? rows[i] : i);
-        memcpy(values + at, row.values, row.count * sizeof *values);
-        if (sparse && row.columns) {
-            memcpy(columns + at, row.columns, row.count * sizeof *columns);
-            starts[i + 1] = at + row.count;
-        }
-        at += row.count;
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint64_t *from = matrix->starts + hg_rows_at(rows, i);
+        size_t count = from[1] - from[0];
+        memcpy(values + starts[i], matrix->values + *from, count * sizeof *values);
+        memcpy(columns + starts[i], matrix->columns + *from, count * sizeof *columns);
+        starts[i + 1] = starts[i] + count;
     }
-    *out = (hg_matrix){count, matrix->cols, values, starts, columns};
+    *out = (hg_matrix){rows.count, matrix->cols, values, starts, columns};
     return true;
+}
+
+bool hg_matrix_gather(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
+                      const uint32_t *rows, size_t count, hg_matrix *out) {
+    if (hg_is_sparse(matrix)) {
+        return gather_sparse(ctx, arena, matrix, (hg_rows){rows, count}, out);
+    }
+    gathering job = {
+        matrix, {rows, count}, hg_alloc_raw(ctx, arena, count, matrix->cols * sizeof(double))};
+    hg_for_blocks(ctx, count, matrix->cols, gather_dense, &job);
+    *out = (hg_matrix){.rows = count, .cols = matrix->cols, .values = job.values};
+    return hg_ok(ctx);
 }
 
 bool hg_matrix_to_dense(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
@@ -146,7 +174,7 @@ bool hg_matrix_save(const hg_ctx *ctx, hg_tensors *tensors, const char *name,
            hg_tensors_link(ctx, tensors, names.columns, HG_U32, stored, 1, copy.columns);
 }
 
-static bool indices_are_sound(const hg_matrix *matrix, size_t stored) {
+bool hg_sparse_is_sound(const hg_matrix *matrix, size_t stored) {
     for (size_t i = 0; i < matrix->rows; i++) {
         uint64_t start = matrix->starts[i];
         uint64_t end = matrix->starts[i + 1];
@@ -182,5 +210,5 @@ bool hg_matrix_open(const hg_ctx *ctx, const hg_tensors *tensors, const char *na
     }
     const uint32_t *columns = hg_tensors_data(ctx, tensors, names.columns, HG_U32, values->rows, 1);
     *out = (hg_matrix){starts->rows - 1, cols, values->data, starts->data, columns};
-    return columns && hg_tensors_check(ctx, indices_are_sound(out, values->rows), names.columns);
+    return columns && hg_tensors_check(ctx, hg_sparse_is_sound(out, values->rows), names.columns);
 }

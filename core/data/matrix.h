@@ -68,7 +68,7 @@ bool hg_all_finite(const double *values, size_t count);
 
 /* A view of `count` rows from `first`. */
 hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count);
-/* A copy of the chosen rows, of the same kind. */
+/* A copy of the chosen rows (NULL: the first `count`), of the same kind. */
 bool hg_matrix_gather(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
                       const uint32_t *rows, size_t count, hg_matrix *out);
 /* These give the matrix itself when it is of that kind already. */
@@ -80,6 +80,8 @@ bool hg_matrix_to_sparse(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *ma
 /* Copies the chosen rows (NULL: the first `count`) into tensors whose names begin with `name`. */
 bool hg_matrix_save(const hg_ctx *ctx, hg_tensors *tensors, const char *name,
                     const hg_matrix *matrix, const uint32_t *rows, size_t count);
+/* Whether its rows lie within `stored` values, and their columns rise and are in range. */
+bool hg_sparse_is_sound(const hg_matrix *matrix, size_t stored);
 /* A view of what hg_matrix_save() wrote, with every index checked. `rows` may be HG_ANY. */
 bool hg_matrix_open(const hg_ctx *ctx, const hg_tensors *tensors, const char *name, size_t rows,
                     size_t cols, hg_matrix *out);

@@ -19,7 +19,6 @@ static bool add_points(const hg_ctx *ctx, hg_tensors *tensors, const hg_selectio
                        const hg_profiles *found, size_t most) {
     HG_SCRATCH(scratch);
     const hg_samples *samples = rows->samples;
-    const hg_matrix *frame = &samples->frame;
     size_t count;
     size_t width = hg_min(found->count, MOST_POINT_FEATURES);
     const uint32_t *picks = hg_sample_rows(ctx, &scratch, rows, most, &count);
@@ -29,18 +28,18 @@ static bool add_points(const hg_ctx *ctx, hg_tensors *tensors, const hg_selectio
     if (!picks || !points || !classes || !places) {
         return false;
     }
+    double middles[MOST_POINT_FEATURES];
+    double units[MOST_POINT_FEATURES];
     for (size_t rank = 0; rank < width; rank++) {
-        size_t feature = found->features[rank];
-        bool category = hg_is_category(&samples->schema, feature);
-        double middle = category ? 0 : found->profiles[rank].middle;
-        double unit = category ? 1 : span(&found->profiles[rank]);
-        for (size_t i = 0; i < count; i++) {
-            double value = hg_is_sparse(frame) ? hg_sparse_value(frame, picks[i], feature)
-                                               : frame->values[picks[i] * frame->cols + feature];
-            points[i * width + rank] = (float)((value - middle) / unit);
-        }
+        bool category = hg_is_category(&samples->schema, found->features[rank]);
+        middles[rank] = category ? 0 : found->profiles[rank].middle;
+        units[rank] = category ? 1 : span(&found->profiles[rank]);
     }
     for (size_t i = 0; i < count; i++) {
+        for (size_t rank = 0; rank < width; rank++) {
+            double value = hg_matrix_value(&samples->frame, picks[i], found->features[rank]);
+            points[i * width + rank] = (float)((value - middles[rank]) / units[rank]);
+        }
         classes[i] = samples->y[picks[i]];
         places[i] = samples->rows[picks[i]];
     }
@@ -123,26 +122,14 @@ double hg_portrait_value(const hg_portrait *portrait, size_t point, size_t rank)
 bool hg_portrait_typical(const hg_ctx *ctx, hg_arena *arena, const hg_portrait *portrait,
                          hg_matrix *out) {
     const hg_model *model = portrait->model;
-    size_t width = model->schema.n_features;
-    double *values = HG_NEW(ctx, arena, double, width);
-    if (!values) {
+    if (!hg_matrix_to_dense(ctx, arena, hg_pipeline_medians(model->pipeline), out)) {
         return false;
     }
-    /* The pipeline has checked the types and shapes of these two. */
-    const hg_tensor *features = hg_tensors_find(&model->tensors, "pipeline.median_features");
-    const hg_tensor *medians = hg_tensors_find(&model->tensors, "pipeline.medians");
-    for (size_t i = 0; features && medians && i < features->rows; i++) {
-        size_t feature = ((const uint32_t *)features->data)[i];
-        if (!hg_tensors_check(ctx, feature < width, features->name)) {
-            return false;
-        }
-        values[feature] = ((const double *)medians->data)[i];
-    }
+    double *values = (double *)out->values; /* a fresh copy */
     for (size_t rank = 0; rank < portrait->n_features; rank++) {
         if (hg_is_category(&model->schema, portrait->features[rank])) {
             values[portrait->features[rank]] = portrait->profiles[rank].middle;
         }
     }
-    *out = (hg_matrix){.rows = 1, .cols = width, .values = values};
     return true;
 }

@@ -14,6 +14,8 @@ enum {
     MOST_CATEGORIES_TO_PREFER = 12,
 };
 
+/* One class's part in a sample: its rows yet to be met and to be picked, and where the next goes.
+ */
 typedef struct {
     size_t unseen;
     size_t wanted;
@@ -64,12 +66,13 @@ uint32_t *hg_sample_rows(const hg_ctx *ctx, hg_arena *arena, const hg_selection 
     return picks;
 }
 
+/* The rows that are looked at, grouped by class. */
 typedef struct {
     const hg_samples *samples;
     const uint32_t *picks;
     size_t count;
     int32_t y[MOST_ROWS];
-} survey;
+} glimpse;
 
 typedef struct {
     double merit;
@@ -131,13 +134,12 @@ static hg_profile bin_numbers(const double *values, size_t count, uint8_t *bins)
     return profile;
 }
 
-static hg_profile bin_feature(const survey *sample, size_t feature, uint8_t *bins) {
+static hg_profile bin_feature(const glimpse *sample, size_t feature, uint8_t *bins) {
     const hg_matrix *frame = &sample->samples->frame;
     double values[MOST_ROWS];
     values[0] = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        values[i] = hg_is_sparse(frame) ? hg_sparse_value(frame, sample->picks[i], feature)
-                                        : frame->values[sample->picks[i] * frame->cols + feature];
+        values[i] = hg_matrix_value(frame, sample->picks[i], feature);
     }
     return hg_is_category(&sample->samples->schema, feature)
                ? bin_categories(values, sample->count, bins)
@@ -146,7 +148,7 @@ static hg_profile bin_feature(const survey *sample, size_t feature, uint8_t *bin
 
 /* How many rows would be put in their own class by asking another row of the same cell. Unlike a
  * difference of means, it also sees a ring within a ring. */
-static double purity(const survey *sample, const uint8_t *cells, size_t n_cells) {
+static double purity(const glimpse *sample, const uint8_t *cells, size_t n_cells) {
     struct {
         int32_t label;
         uint32_t run; /* rows of that class so far */
@@ -170,7 +172,7 @@ static double purity(const survey *sample, const uint8_t *cells, size_t n_cells)
 }
 
 /* Constants and long lists of categories make poor axes, however pure their bins. */
-static bool suits_an_axis(const survey *sample, const candidate *entry) {
+static bool suits_an_axis(const glimpse *sample, const candidate *entry) {
     const hg_schema *schema = &sample->samples->schema;
     return entry->profile.low < entry->profile.high &&
            (!hg_is_category(schema, entry->feature) ||
@@ -184,7 +186,7 @@ static void move_up(candidate *entries, size_t from, size_t to) {
 }
 
 /* The two that are best alone often say the same thing, so the finalists are tried in pairs. */
-static void put_best_pair_first(const survey *sample, candidate *entries, size_t count) {
+static void put_best_pair_first(const glimpse *sample, candidate *entries, size_t count) {
     uint8_t bins[FINALISTS][MOST_ROWS];
     uint8_t cells[MOST_ROWS];
     size_t best[2] = {0, 1};
@@ -211,7 +213,7 @@ static void put_best_pair_first(const survey *sample, candidate *entries, size_t
 }
 
 /* The columns that most often hold a value. */
-static candidate *list_sparse_features(const hg_ctx *ctx, hg_arena *arena, const survey *sample,
+static candidate *list_sparse_features(const hg_ctx *ctx, hg_arena *arena, const glimpse *sample,
                                        size_t *count) {
     const hg_matrix *frame = &sample->samples->frame;
     uint16_t *uses = HG_NEW(ctx, arena, uint16_t, frame->cols);
@@ -241,7 +243,7 @@ static candidate *list_sparse_features(const hg_ctx *ctx, hg_arena *arena, const
     return entries;
 }
 
-static candidate *list_features(const hg_ctx *ctx, hg_arena *arena, const survey *sample,
+static candidate *list_features(const hg_ctx *ctx, hg_arena *arena, const glimpse *sample,
                                 size_t *count) {
     if (hg_is_sparse(&sample->samples->frame)) {
         return list_sparse_features(ctx, arena, sample, count);
@@ -259,7 +261,7 @@ bool hg_profile_features(const hg_ctx *ctx, hg_arena *arena, const hg_selection 
     HG_SCRATCH(scratch);
     const hg_matrix *frame = &rows->samples->frame;
     size_t affordable = MOST_VALUES / hg_max(hg_matrix_stored(frame) / frame->rows, 1);
-    survey sample = {.samples = rows->samples};
+    glimpse sample = {.samples = rows->samples};
     sample.picks = hg_sample_rows(
         ctx, &scratch, rows, hg_min(hg_max(affordable, FEWEST_ROWS), MOST_ROWS), &sample.count);
     size_t count = 0;

@@ -235,16 +235,13 @@ bool hg_prepare(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selectio
         .groups =
             hg_selection_pick(ctx, arena, selection, samples->groups, sizeof *samples->groups),
     };
-    bool scale_matters = !params->algorithm->behaviour(params, problem->n_classes).scale_free;
-    hg_ctx silent = hg_part(ctx, 0);
-    if (!hg_ok(ctx) || !hg_pipeline_fit(&silent, samples, selection->rows, selection->count,
-                                        chosen_scaler(params), scale_matters, tensors)) {
-        return false;
-    }
+    hg_scaling scaling = {chosen_scaler(params),
+                          !params->algorithm->behaviour(params, problem->n_classes).scale_free};
     problem->weights = hg_param(params, "class_weight").type == HG_NULL
                            ? problem->sample_weights
                            : combined_weights(ctx, arena, selection, params);
-    out->pipeline = hg_pipeline_open(ctx, arena, &samples->schema, tensors);
-    return hg_ok(ctx) && hg_pipeline_apply(&silent, arena, out->pipeline, &samples->frame,
-                                           selection->rows, selection->count, &problem->x);
+    hg_ctx silent = hg_part(ctx, 0);
+    hg_rows rows = {selection->rows, selection->count};
+    out->pipeline = hg_pipeline_fit(&silent, arena, samples, rows, scaling, tensors, &problem->x);
+    return hg_ok(ctx);
 }

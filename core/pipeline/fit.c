@@ -1,3 +1,4 @@
+/* Learns a pipeline and writes its tensors; pipeline.c opens and applies them. */
 #include "core/pipeline/pipeline.h"
 #include "core/pipeline/statistics.h"
 
@@ -87,10 +88,7 @@ static bool save_scaler(const hg_ctx *ctx, const fitting *job, hg_scaler scaler,
 static bool save_categories(const hg_ctx *ctx, const fitting *job, hg_tensors *tensors,
                             size_t *width) {
     const hg_schema *schema = &job->samples->schema;
-    size_t total = 0;
-    for (size_t i = 0; i < schema->n_features; i++) {
-        total += schema->features[i].n_categories;
-    }
+    size_t total = hg_schema_categories(schema);
     uint8_t *seen = hg_tensors_add(ctx, tensors, "pipeline.seen", HG_U8, total, 1);
     *width = 0;
     for (size_t i = 0; seen && i < schema->n_features; i++) {
@@ -144,29 +142,55 @@ bool hg_pipeline_save_identity(const hg_ctx *ctx, bool sparse, hg_tensors *tenso
     return hg_tensors_add_number(ctx, tensors, "pipeline.sparse", sparse);
 }
 
-bool hg_pipeline_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_t *rows,
-                     size_t count, hg_scaler scaler, bool scale_matters, hg_tensors *tensors) {
-    HG_SCRATCH(scratch);
-    const hg_schema *schema = &samples->schema;
+static bool save(const hg_ctx *ctx, const fitting *job, hg_scaler scaler, hg_tensors *tensors) {
+    const hg_schema *schema = &job->samples->schema;
     size_t width = schema->n_features;
-    bool scales = scaler != HG_SCALER_NONE;
-    bool warns = !scales && scale_matters && ctx->warnings;
-    fitting job = {.samples = samples, .rows = {rows, count}};
-    job.found = hg_frame_statistics(ctx, &scratch, schema, &samples->frame, job.rows,
-                                    scales || warns, &job.n_found);
-    if (!job.found) {
-        return false;
-    }
-    if (warns) {
-        warn_of_scales(ctx, &job);
-    }
-    bool came_sparse = hg_is_sparse(&samples->frame);
-    bool fills_in = came_sparse && centres(&job, scaler);
-    if ((fills_in && !check_room_to_centre(ctx, &job)) || !save_medians(ctx, &job, tensors) ||
-        (scales && !save_scaler(ctx, &job, scaler, tensors)) ||
-        (hg_schema_has_categories(schema) && !save_categories(ctx, &job, tensors, &width))) {
+    bool came_sparse = hg_is_sparse(&job->samples->frame);
+    bool fills_in = came_sparse && centres(job, scaler);
+    if ((fills_in && !check_room_to_centre(ctx, job)) || !save_medians(ctx, job, tensors) ||
+        (scaler != HG_SCALER_NONE && !save_scaler(ctx, job, scaler, tensors)) ||
+        (hg_schema_has_categories(schema) && !save_categories(ctx, job, tensors, &width))) {
         return false;
     }
     bool sparse = came_sparse ? !fills_in : hg_worth_sparse(1, width, schema->n_features);
     return hg_pipeline_save_identity(ctx, sparse, tensors);
+}
+
+static bool has_gaps(const fitting *job) {
+    for (size_t i = 0; i < job->n_found; i++) {
+        if (job->found[i].has_gaps) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const hg_pipeline *hg_pipeline_fit(const hg_ctx *ctx, hg_arena *arena, const hg_samples *samples,
+                                   hg_rows rows, hg_scaling scaling, hg_tensors *tensors,
+                                   hg_matrix *out) {
+    HG_SCRATCH(scratch);
+    const hg_schema *schema = &samples->schema;
+    const hg_matrix *frame = &samples->frame;
+    bool scales = scaling.scaler != HG_SCALER_NONE;
+    bool warns = !scales && scaling.matters && ctx->warnings;
+    fitting job = {.samples = samples, .rows = rows};
+    job.found =
+        hg_frame_statistics(ctx, &scratch, schema, frame, rows, scales || warns, &job.n_found);
+    if (job.found && warns) {
+        warn_of_scales(ctx, &job);
+    }
+    const hg_pipeline *pipeline = job.found && save(ctx, &job, scaling.scaler, tensors)
+                                      ? hg_pipeline_open(ctx, arena, schema, tensors)
+                                      : NULL;
+    if (!pipeline) {
+        return NULL;
+    }
+    /* Applying it would read every value again, only to find nothing to do. */
+    if (!scales && !rows.picks && !hg_schema_has_categories(schema) && !has_gaps(&job)) {
+        *out = hg_matrix_slice(frame, 0, rows.count);
+        return pipeline;
+    }
+    hg_arena_free(&scratch);
+    return hg_pipeline_apply(ctx, arena, pipeline, frame, rows.picks, rows.count, out) ? pipeline
+                                                                                       : NULL;
 }

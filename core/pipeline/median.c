@@ -1,8 +1,10 @@
 /* Selection in about one and a half passes, after Floyd and Rivest (1975): a pivot is picked from a
  * sample so that the wanted rank falls just on its smaller side. No loop branches on the data. */
-#include "core/base/random.h"
-#include "core/pipeline/statistics.h"
+#include "core/pipeline/median.h"
 
+#include "core/base/random.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 enum { SORTED_OUTRIGHT = 12, LARGEST_SAMPLE = 63, MOST_ROUNDS = 200 };
@@ -123,6 +125,16 @@ static neighbours select_among_zeros(double *values, size_t count, size_t zeros,
                               : select_rank(values, count, rank - first_above, INFINITY);
 }
 
+static double midpoint(neighbours two) {
+    double sum = two.at_rank + two.next;
+    return isinf(sum) ? two.at_rank / 2 + two.next / 2 : sum / 2;
+}
+
+double hg_value_at_rank(double *values, size_t count, size_t rank, bool halfway) {
+    neighbours found = select_rank(values, count, rank, INFINITY);
+    return halfway ? midpoint(found) : found.at_rank;
+}
+
 double hg_median(double *values, size_t count, size_t zeros) {
     if (count == 0) {
         return 0;
@@ -130,9 +142,5 @@ double hg_median(double *values, size_t count, size_t zeros) {
     size_t rank = (count + zeros - 1) / 2;
     neighbours middle = zeros ? select_among_zeros(values, count, zeros, rank)
                               : select_rank(values, count, rank, INFINITY);
-    if ((count + zeros) % 2) {
-        return middle.at_rank;
-    }
-    double sum = middle.at_rank + middle.next;
-    return isinf(sum) ? middle.at_rank / 2 + middle.next / 2 : sum / 2;
+    return (count + zeros) % 2 ? middle.at_rank : midpoint(middle);
 }

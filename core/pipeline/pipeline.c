@@ -35,28 +35,28 @@ static const double *open_numbers(const hg_ctx *ctx, const hg_tensors *tensors, 
 static bool open_medians(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors,
                          hg_pipeline *pipeline) {
     static const char name[] = "pipeline.median_features";
+    hg_matrix *medians = &pipeline->medians;
+    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, 2);
+    *medians = (hg_matrix){1, pipeline->schema.n_features, HG_NEW(ctx, arena, double, 0), starts,
+                           HG_NEW(ctx, arena, uint32_t, 0)};
     if (!hg_tensors_find(tensors, name)) {
-        return true;
+        return hg_ok(ctx);
     }
     const hg_tensor *features = hg_tensors_get(ctx, tensors, name, HG_U32, HG_ANY, 1);
-    uint64_t *starts = HG_NEW(ctx, arena, uint64_t, 2);
     if (!features || !starts) {
         return false;
     }
     starts[1] = features->rows;
-    const double *values =
-        open_numbers(ctx, tensors, "pipeline.medians", features->rows, -INFINITY);
-    pipeline->medians = (hg_matrix){1, pipeline->schema.n_features, values, starts, features->data};
-    return hg_tensors_check(ctx, values != NULL, "pipeline.medians");
+    medians->columns = features->data;
+    medians->values = open_numbers(ctx, tensors, "pipeline.medians", features->rows, -INFINITY);
+    return hg_tensors_check(ctx, medians->values != NULL, "pipeline.medians") &&
+           hg_tensors_check(ctx, hg_sparse_is_sound(medians, features->rows), name);
 }
 
 static bool open_categories(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors,
                             hg_pipeline *pipeline) {
     const hg_schema *schema = &pipeline->schema;
-    size_t total = 0;
-    for (size_t i = 0; i < schema->n_features; i++) {
-        total += schema->features[i].n_categories;
-    }
+    size_t total = hg_schema_categories(schema);
     const uint8_t *seen = hg_tensors_data(ctx, tensors, "pipeline.seen", HG_U8, total, 1);
     size_t *first_output = HG_NEW(ctx, arena, size_t, schema->n_features);
     int32_t *outputs = HG_NEW(ctx, arena, int32_t, total + schema->n_features);
@@ -103,9 +103,13 @@ size_t hg_pipeline_width(const hg_pipeline *pipeline) {
     return pipeline->width;
 }
 
+const hg_matrix *hg_pipeline_medians(const hg_pipeline *pipeline) {
+    return &pipeline->medians;
+}
+
 static double transform_number(const hg_pipeline *pipeline, size_t feature, double value) {
     if (isnan(value)) {
-        value = pipeline->medians.rows ? hg_sparse_value(&pipeline->medians, 0, feature) : 0;
+        value = hg_sparse_value(&pipeline->medians, 0, feature);
     }
     value -= pipeline->shifts ? pipeline->shifts[feature] : 0;
     return pipeline->scales ? value / pipeline->scales[feature] : value;
@@ -209,7 +213,7 @@ static size_t fill_dense(const hg_ctx *ctx, void *arg, size_t first, size_t coun
 
 static bool apply_dense(const hg_ctx *ctx, hg_arena *arena, application *job, hg_matrix *out) {
     size_t width = job->pipeline->width;
-    job->values = HG_NEW_RAW(ctx, arena, double, job->rows.count *width);
+    job->values = hg_alloc_raw(ctx, arena, job->rows.count, width * sizeof(double));
     if (!job->values) {
         return false;
     }

@@ -14,10 +14,17 @@ typedef enum { HG_SCALER_STANDARD, HG_SCALER_MINMAX, HG_SCALER_MAXABS, HG_SCALER
 
 typedef struct hg_pipeline hg_pipeline;
 
-/* Learns from the chosen rows alone (NULL: all), and writes tensors named "pipeline.*". With
- * `scale_matters` and no scaler, it warns of columns whose deviations are far apart. */
-bool hg_pipeline_fit(const hg_ctx *ctx, const hg_samples *samples, const uint32_t *rows,
-                     size_t count, hg_scaler scaler, bool scale_matters, hg_tensors *tensors);
+/* How numbers are to be scaled. */
+typedef struct {
+    hg_scaler scaler;
+    bool matters; /* so with no scaler, warn of columns whose deviations are far apart */
+} hg_scaling;
+
+/* Learns from the chosen rows alone, writes tensors named "pipeline.*", opens them, and gives in
+ * `out` what hg_pipeline_apply() would for those rows. */
+const hg_pipeline *hg_pipeline_fit(const hg_ctx *ctx, hg_arena *arena, const hg_samples *samples,
+                                   hg_rows rows, hg_scaling scaling, hg_tensors *tensors,
+                                   hg_matrix *out);
 /* Writes a pipeline that changes nothing and fills gaps with 0, for a model fitted elsewhere. */
 bool hg_pipeline_save_identity(const hg_ctx *ctx, bool sparse, hg_tensors *tensors);
 /* Trusts nothing in `tensors`, but may point into them and into `schema`. */
@@ -25,6 +32,8 @@ const hg_pipeline *hg_pipeline_open(const hg_ctx *ctx, hg_arena *arena, const hg
                                     const hg_tensors *tensors);
 
 size_t hg_pipeline_width(const hg_pipeline *pipeline);
+/* One sparse row of a frame, with what fills a gap in each feature. */
+const hg_matrix *hg_pipeline_medians(const hg_pipeline *pipeline);
 
 /* Finite values for the chosen rows (NULL: the first `count`). Whether they are dense or sparse was
  * settled at fit. `out` points into `frame` when there is nothing to do. */

@@ -1,117 +1,16 @@
-/* Each column is first copied into a run of its own, where every later pass is a plain loop. */
+/* A dense frame goes through sieves (sieve.h), and a sparse one is sorted by column. */
 #include "core/pipeline/statistics.h"
 
 #include "core/base/parallel.h"
+#include "core/base/random.h"
 
-#include <float.h>
-
-enum { LANES = 4, STRIP_COLUMNS = 8, STRIP_BYTES = 32 << 20, VALUES_WORTH_A_THREAD = 100000 };
-
-/* Enough to give the mean and deviation of a set of values, in units that cannot overflow. */
-typedef struct {
-    double count;
-    double mean;
-    double squares; /* about the mean */
-} moments;
-
-static void find_range(const double *values, size_t count, hg_statistics *out) {
-    double low[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    double high[LANES] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    size_t whole = count - count % LANES;
-    for (size_t i = 0; i < whole; i += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            low[lane] = low[lane] < values[i + lane] ? low[lane] : values[i + lane];
-            high[lane] = high[lane] > values[i + lane] ? high[lane] : values[i + lane];
-        }
-    }
-    out->min = fmin(fmin(low[0], low[1]), fmin(low[2], low[3]));
-    out->max = fmax(fmax(high[0], high[1]), fmax(high[2], high[3]));
-    for (size_t i = whole; i < count; i++) {
-        out->min = fmin(out->min, values[i]);
-        out->max = fmax(out->max, values[i]);
-    }
-}
-
-/* The sums of value * unit - centre, and of its square. */
-static void sum_about(const double *values, size_t count, double unit, double centre, double *sum,
-                      double *squares) {
-    double sums[LANES] = {0};
-    double square_sums[LANES] = {0};
-    size_t whole = count - count % LANES;
-    for (size_t i = 0; i < whole; i += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            double offset = values[i + lane] * unit - centre;
-            sums[lane] += offset;
-            square_sums[lane] += offset * offset;
-        }
-    }
-    *sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    *squares = (square_sums[0] + square_sums[1]) + (square_sums[2] + square_sums[3]);
-    for (size_t i = whole; i < count; i++) {
-        double offset = values[i] * unit - centre;
-        *sum += offset;
-        *squares += offset * offset;
-    }
-}
-
-/* The corrected two-pass method of Chan, Golub and LeVeque (1983). */
-static moments find_moments(const double *values, size_t count, double unit) {
-    if (count == 0) {
-        return (moments){0};
-    }
-    double n = (double)count;
-    double sum;
-    double squares;
-    sum_about(values, count, unit, values[0] * unit, &sum, &squares);
-    double mean = values[0] * unit + sum / n;
-    sum_about(values, count, unit, mean, &sum, &squares);
-    return (moments){n, mean + sum / n, fmax(squares - sum * sum / n, 0)};
-}
-
-static void add_copies(moments *set, hg_statistics *range, double value, double unit,
-                       size_t copies) {
-    if (copies > 0) {
-        double share = (double)copies / (set->count + (double)copies);
-        double gap = value * unit - set->mean;
-        set->squares += gap * gap * set->count * share;
-        set->mean += gap * share;
-        set->count += (double)copies;
-        range->min = fmin(range->min, value);
-        range->max = fmax(range->max, value);
-    }
-}
-
-static size_t remove_gaps(double *values, size_t count) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        values[kept] = values[i];
-        kept += !isnan(values[i]);
-    }
-    return kept;
-}
-
-static hg_statistics describe(double *values, size_t count, size_t zeros, bool spread) {
-    size_t present = hg_all_finite(values, count) ? count : remove_gaps(values, count);
-    hg_statistics out = {0};
-    if (!spread) {
-        out.median = hg_median(values, present, zeros);
-        return out;
-    }
-    find_range(values, present, &out);
-    double unit = present > 0 && fmax(-out.min, out.max) > 0x1p400 ? 0x1p-600 : 1;
-    moments set = find_moments(values, present, unit);
-    out.median = hg_median(values, present, zeros);
-    add_copies(&set, &out, 0, unit, zeros);
-    add_copies(&set, &out, out.median, unit, count - present);
-
-    /* scikit-learn's test for a constant: a variance that rounding alone could have made. */
-    double variance = set.squares / set.count;
-    double noise = set.count * set.mean * DBL_EPSILON;
-    bool constant = variance <= set.count * DBL_EPSILON * variance + noise * noise;
-    out.mean = set.mean / unit;
-    out.deviation = constant ? 0 : sqrt(variance) / unit;
-    return out;
-}
+enum {
+    LANES = HG_SIEVE_LANES,
+    STRIP_SIEVES = 8, /* that go down the rows together, and so share each fetch from memory */
+    VALUES_WORTH_A_THREAD = 1 << 16,
+    SMALLEST_SAMPLE = 256,
+    LARGEST_SAMPLE = 2048,
+};
 
 typedef struct {
     const hg_schema *schema;
@@ -120,59 +19,159 @@ typedef struct {
     bool spread;
     hg_statistics *found;
 
-    size_t strip_columns;
-    size_t stride;
-    hg_arena *scratch;
-    double *strips[HG_MAX_THREADS];
-} job_of_columns;
+    /* For a dense frame. */
+    const double **sample; /* some of its rows */
+    size_t sample_size;
+    size_t margin; /* ranks of the sample, from its middle to each bound */
+    size_t n_sieves;
+    size_t n_strips;
+} description;
 
-static void describe_strip(const hg_ctx *ctx, void *arg, size_t index, int worker) {
-    job_of_columns *job = arg;
-    if (!job->strips[worker]) {
-        job->strips[worker] =
-            HG_NEW_RAW(ctx, job->scratch, double, job->strip_columns * job->stride);
-    }
-    double *strip = job->strips[worker];
-    if (!strip) {
+static const double *row_at(const description *job, size_t index) {
+    return job->frame->values + hg_rows_at(job->rows, index) * job->frame->cols;
+}
+
+static void describe_column(const hg_ctx *ctx, const description *job, size_t column) {
+    HG_SCRATCH(scratch);
+    double *values = HG_NEW_RAW(ctx, &scratch, double, job->rows.count);
+    if (!values) {
         return;
     }
-    size_t cols = job->frame->cols;
-    size_t first = index * job->strip_columns;
-    size_t width = hg_min(job->strip_columns, cols - first);
-    size_t stride = job->stride;
-    const double *values = job->frame->values + first;
     for (size_t i = 0; i < job->rows.count; i++) {
-        enum { ROWS_AHEAD = 16 };
-        size_t ahead = hg_rows_at(job->rows, hg_min(i + ROWS_AHEAD, job->rows.count - 1));
-        __builtin_prefetch(values + ahead * cols + width - 1);
-        __builtin_prefetch(values + ahead * cols);
-        const double *row = values + hg_rows_at(job->rows, i) * cols;
-        for (size_t k = 0; k < width; k++) {
-            strip[k * stride + i] = row[k];
-        }
+        values[i] = row_at(job, i)[column];
     }
-    for (size_t k = 0; k < width; k++) {
-        if (!hg_is_category(job->schema, first + k)) {
-            job->found[first + k] = describe(strip + k * stride, job->rows.count, 0, job->spread);
+    job->found[column] = hg_describe_values(values, job->rows.count, 0, job->spread);
+}
+
+/* One row from each equal stretch. The median's rank among them has a deviation of at most half the
+ * root of their number, and the bounds are three such deviations away. */
+static bool draw_sample(const hg_ctx *ctx, hg_arena *arena, description *job) {
+    size_t rows = job->rows.count;
+    size_t size = hg_min(hg_min(hg_max(rows / 32, SMALLEST_SAMPLE), LARGEST_SAMPLE), rows);
+    job->sample_size = size;
+    job->margin = 1 + (size_t)(1.5 * sqrt((double)size * (double)(rows - size) / (double)rows));
+    job->sample = HG_NEW_RAW(ctx, arena, const double *, size);
+    hg_random random = hg_random_seeded(0, 0);
+    for (size_t i = 0, start = 0; job->sample && i < size; i++) {
+        size_t end = (i + 1) * rows / size;
+        job->sample[i] = row_at(job, start + hg_random_below(&random, (uint32_t)(end - start)));
+        start = end;
+    }
+    return job->sample != NULL;
+}
+
+/* Gaps go to either end in turn, which leaves the middle where it was. */
+static void copy_sample(const description *job, size_t column, double (*copy)[LANES]) {
+    for (size_t i = 0; i < job->sample_size; i++) {
+        memcpy(copy[i], job->sample[i] + column, sizeof *copy);
+    }
+    if (hg_all_finite(*copy, job->sample_size * LANES)) {
+        return;
+    }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        double end = INFINITY;
+        for (size_t i = 0; i < job->sample_size; i++) {
+            if (isnan(copy[i][lane])) {
+                copy[i][lane] = end = -end;
+            }
         }
     }
 }
 
-static size_t describe_dense(const hg_ctx *ctx, hg_arena *arena, job_of_columns *job) {
+/* The last sieve steps back to stay within the row, so its first lanes may be another's. */
+static bool is_wanted(const description *job, size_t index, size_t column) {
+    return column >= index * LANES && !hg_is_category(job->schema, column);
+}
+
+static bool set_sieve(const hg_ctx *ctx, hg_arena *arena, const description *job, size_t index,
+                      double (*sorted)[LANES], hg_sieve *sieve) {
+    size_t size = job->sample_size;
+    size_t low = (size - 1) / 2 - hg_min(job->margin, (size - 1) / 2);
+    size_t high = size - 1 - low;
+    size_t likely = (high - low) * job->rows.count / size;
+    *sieve = (hg_sieve){.column = hg_min(index * LANES, job->frame->cols - LANES),
+                        .room = likely + likely / 2};
+    size_t space = sieve->room + HG_SIEVE_ROWS;
+    double *kept = hg_alloc_raw(ctx, arena, LANES * space, sizeof *kept);
+    if (!kept) {
+        return false;
+    }
+    copy_sample(job, sieve->column, sorted);
+    hg_sieve_best()->sort(sorted, size);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        bool wanted = is_wanted(job, index, sieve->column + lane);
+        sieve->low[lane] = sorted[low][lane];
+        sieve->high[lane] = sorted[wanted ? high : low][lane];
+        sieve->min[lane] = INFINITY;
+        sieve->max[lane] = -INFINITY;
+        sieve->kept[lane] = kept + lane * space;
+    }
+    return true;
+}
+
+static void pour(const hg_ctx *ctx, const description *job, hg_sieve *sieves, size_t n_sieves) {
+    const hg_sieve_routines *routines = hg_sieve_best();
+    size_t total = job->rows.count;
+    for (size_t first = 0; first < total && hg_ok(ctx); first += HG_SIEVE_ROWS) {
+        const double *rows[2 * HG_SIEVE_ROWS];
+        size_t count = hg_min(HG_SIEVE_ROWS, total - first);
+        for (size_t i = 0; i < 2 * count; i++) {
+            rows[i] = row_at(job, hg_min(first + i, total - 1));
+        }
+        for (size_t i = 0; i < n_sieves; i++) {
+            routines->add(&sieves[i], rows, count);
+        }
+    }
+}
+
+static void describe_strip(const hg_ctx *ctx, void *arg, size_t strip, int worker) {
+    (void)worker;
+    const description *job = arg;
+    HG_SCRATCH(scratch);
+    size_t first = strip * job->n_sieves / job->n_strips;
+    size_t count = (strip + 1) * job->n_sieves / job->n_strips - first;
+    hg_sieve sieves[STRIP_SIEVES];
+    double(*sorted)[LANES] = hg_alloc_raw(ctx, &scratch, job->sample_size, sizeof *sorted);
+    for (size_t i = 0; i < count; i++) {
+        if (!sorted || !set_sieve(ctx, &scratch, job, first + i, sorted, &sieves[i])) {
+            return;
+        }
+    }
+    pour(ctx, job, sieves, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t lane = 0; lane < LANES && hg_ok(ctx); lane++) {
+            size_t column = sieves[i].column + lane;
+            if (is_wanted(job, first + i, column) &&
+                !hg_describe_lane(&sieves[i], lane, job->rows.count, &job->found[column])) {
+                describe_column(ctx, job, column);
+            }
+        }
+    }
+}
+
+static void describe_alone(const hg_ctx *ctx, void *arg, size_t column, int worker) {
+    (void)worker;
+    const description *job = arg;
+    if (!hg_is_category(job->schema, column)) {
+        describe_column(ctx, job, column);
+    }
+}
+
+static size_t describe_dense(const hg_ctx *ctx, hg_arena *arena, description *job) {
+    HG_SCRATCH(scratch);
     size_t cols = job->frame->cols;
-    /* An odd number of cache lines, so that the strip's columns do not fight over cache sets. */
-    job->stride = (hg_ceil_div(job->rows.count, 8) | 1) * 8;
     int workers = job->rows.count * cols < VALUES_WORTH_A_THREAD ? 1 : hg_threads(ctx);
-    size_t most = hg_min(STRIP_COLUMNS, hg_max(STRIP_BYTES / (job->stride * sizeof(double)), 1));
-    size_t strips = hg_ceil_div(hg_ceil_div(cols, most), (size_t)workers) * (size_t)workers;
-    job->strip_columns = hg_ceil_div(cols, strips);
     job->found = HG_NEW(ctx, arena, hg_statistics, cols);
-    if (!job->found || !hg_parallel_for_at_most(ctx, workers, hg_ceil_div(cols, job->strip_columns),
-                                                describe_strip, job)) {
-        return 0;
+    if (cols < LANES) {
+        hg_parallel_for_at_most(ctx, workers, cols, describe_alone, job);
+    } else if (draw_sample(ctx, &scratch, job)) {
+        job->n_sieves = hg_ceil_div(cols, LANES);
+        size_t rounds = hg_ceil_div(job->n_sieves, STRIP_SIEVES * (size_t)workers);
+        job->n_strips = hg_min(rounds * (size_t)workers, job->n_sieves);
+        hg_parallel_for_at_most(ctx, workers, job->n_strips, describe_strip, job);
     }
     size_t count = 0;
-    for (size_t feature = 0; feature < cols; feature++) {
+    for (size_t feature = 0; job->found && feature < cols; feature++) {
         job->found[count] = job->found[feature];
         job->found[count].feature = feature;
         count += !hg_is_category(job->schema, feature);
@@ -218,9 +217,10 @@ static bool sort_by_column(const hg_ctx *ctx, entries all, size_t count) {
     return true;
 }
 
-static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, job_of_columns *job) {
+static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, description *job) {
+    HG_SCRATCH(scratch);
     hg_matrix copy;
-    if (!hg_matrix_gather(ctx, job->scratch, job->frame, job->rows.picks, job->rows.count, &copy)) {
+    if (!hg_matrix_gather(ctx, &scratch, job->frame, job->rows.picks, job->rows.count, &copy)) {
         return 0;
     }
     size_t stored = hg_matrix_stored(&copy);
@@ -238,7 +238,8 @@ static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, job_of_columns
             end++;
         }
         size_t held = end - start;
-        job->found[i] = describe(all.values + start, held, job->rows.count - held, job->spread);
+        job->found[i] =
+            hg_describe_values(all.values + start, held, job->rows.count - held, job->spread);
         job->found[i].feature = all.columns[start];
     }
     return count;
@@ -247,8 +248,7 @@ static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, job_of_columns
 hg_statistics *hg_frame_statistics(const hg_ctx *ctx, hg_arena *arena, const hg_schema *schema,
                                    const hg_matrix *frame, hg_rows rows, bool spread,
                                    size_t *count) {
-    HG_SCRATCH(scratch);
-    job_of_columns job = {schema, frame, rows, spread, .scratch = &scratch};
+    description job = {.schema = schema, .frame = frame, .rows = rows, .spread = spread};
     *count = (hg_is_sparse(frame) ? describe_sparse : describe_dense)(ctx, arena, &job);
     return hg_ok(ctx) ? job.found : NULL;
 }

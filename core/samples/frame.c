@@ -37,10 +37,11 @@ static double convert(const hg_ctx *ctx, const framing *job, size_t feature, hg_
     return job->decimals ? hg_table_number(job->table, cell, job->decimals[feature]) : cell.value;
 }
 
+/* Whether each is HG_CELL_EXACT or has a decimal point. */
 static bool are_plain_numbers(const uint8_t *styles, size_t count) {
     uint8_t odd = 0;
     for (size_t i = 0; i < count; i++) {
-        odd |= (uint8_t)(styles[i] - 1) < HG_CELL_POINT - 1;
+        odd |= (styles[i] != HG_CELL_EXACT) & (styles[i] < HG_CELL_POINT);
     }
     return !odd;
 }
@@ -98,15 +99,32 @@ static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t co
     return convert_into(ctx, job, first, count, job->values + first * job->schema->n_features);
 }
 
+/* The usual case of an array: nothing to do but close up the gaps that its last columns leave. */
+static bool close_up(const framing *job, size_t first, size_t count) {
+    size_t cols = job->table->cells.cols;
+    size_t width = job->schema->n_features;
+    if (!job->copies_plain_rows || job->table->styles || job->rows.picks ||
+        !hg_all_finite(job->values + first * cols, count * cols)) {
+        return false;
+    }
+    for (size_t row = first; row < first + count; row++) {
+        memmove(job->values + row * width, job->values + row * cols, width * sizeof(double));
+    }
+    return true;
+}
+
 /* The frame is no wider than the table, so each block lands on cells that have been read. */
 static size_t convert_in_place(const hg_ctx *ctx, const framing *job) {
     enum { BLOCK_VALUES = 2048 };
     HG_SCRATCH(scratch);
     size_t width = job->schema->n_features;
     size_t block_rows = hg_min(hg_ceil_div(BLOCK_VALUES, width), job->rows.count);
-    double *block = HG_NEW_RAW(ctx, &scratch, double, block_rows *width);
+    double *block = hg_alloc_raw(ctx, &scratch, block_rows, width * sizeof *block);
     for (size_t first = 0; block && first < job->rows.count && hg_ok(ctx); first += block_rows) {
         size_t count = hg_min(block_rows, job->rows.count - first);
+        if (close_up(job, first, count)) {
+            continue;
+        }
         size_t fault = convert_into(ctx, job, first, count, block);
         if (fault != HG_NO_FAULT) {
             return fault;
@@ -183,8 +201,9 @@ static bool frame_dense(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_mat
     bool unchanged =
         job->copies_plain_rows && !table->styles && !job->rows.picks && table->cells.cols == width;
     bool in_place = table->expendable && !job->has_categories && 2 * width >= table->cells.cols;
-    job->values = unchanged || in_place ? (double *)table->cells.values
-                                        : HG_NEW_RAW(ctx, arena, double, job->rows.count *width);
+    job->values = unchanged || in_place
+                      ? (double *)table->cells.values
+                      : hg_alloc_raw(ctx, arena, job->rows.count, width * sizeof(double));
     if (!job->values) {
         return false;
     }
@@ -255,12 +274,7 @@ static bool rearrange_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *
             warned = true;
         }
     }
-    hg_table *frame = hg_table_hold(ctx, arena, hg_table_new(ctx, HG_FROM_ROWS));
-    if (!frame || !hg_builder_finish_sparse(&builder, job->schema->n_features, frame)) {
-        return false;
-    }
-    *out = frame->cells;
-    return true;
+    return hg_builder_finish_matrix(&builder, arena, job->schema->n_features, out);
 }
 
 static bool frame_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job, hg_matrix *out) {

@@ -25,35 +25,44 @@ static hg_column column_for(const sampling *job, hg_role role) {
     return list ? (hg_column){list, 0} : (hg_column){job->table, (size_t)job->roles.of[role]};
 }
 
-/* Starts with every row that weighs something. */
-static bool read_weights(sampling *job, uint32_t *places, double **weights) {
+/* Starts with every row that weighs something, and gives those rows' weights. */
+static double *keep_weighty(sampling *job, uint32_t *places) {
     size_t sent = job->table->cells.rows;
-    bool given = is_given(job, HG_ROLE_WEIGHTS);
-    double *all = given ? hg_read_weights(job->ctx, job->arena, column_for(job, HG_ROLE_WEIGHTS))
-                        : HG_NEW_RAW(job->ctx, job->arena, double, sent);
+    if (!is_given(job, HG_ROLE_WEIGHTS)) {
+        double *ones = HG_NEW_RAW(job->ctx, job->arena, double, sent);
+        for (size_t row = 0; ones && row < sent; row++) {
+            places[row] = (uint32_t)row;
+            ones[row] = 1;
+        }
+        job->rows = (hg_rows){NULL, sent};
+        return ones;
+    }
+    double *weights = hg_read_weights(job->ctx, job->arena, column_for(job, HG_ROLE_WEIGHTS));
     size_t count = 0;
-    for (size_t row = 0; all && row < sent; row++) {
+    for (size_t row = 0; weights && row < sent; row++) {
         places[count] = (uint32_t)row;
-        all[count] = given ? all[row] : 1;
-        count += all[count] > 0;
+        weights[count] = weights[row];
+        count += weights[row] > 0;
     }
     job->rows = (hg_rows){count < sent ? places : NULL, count};
-    *weights = all;
-    return all != NULL;
+    return weights;
 }
 
 static bool keep_labelled(sampling *job, int32_t *y, uint32_t *places, double *weights) {
     hg_column labels = column_for(job, HG_ROLE_LABELS);
     size_t count = 0;
-    size_t first_without = 0;
-    for (size_t i = 0; i < job->rows.count; i++) {
-        if (y[i] >= 0) {
-            y[count] = y[i];
-            weights[count] = weights[i];
-            places[count++] = places[i];
-        } else if (count == i) {
-            first_without = hg_table_line(labels.table, places[i]);
-        }
+    while (count < job->rows.count && y[count] >= 0) {
+        count++;
+    }
+    if (count == job->rows.count) {
+        return true;
+    }
+    size_t first_without = hg_table_line(labels.table, places[count]);
+    for (size_t i = count; i < job->rows.count; i++) {
+        y[count] = y[i];
+        weights[count] = weights[i];
+        places[count] = places[i];
+        count += y[i] >= 0;
     }
     hg_spelling spare;
     const char *name = hg_table_name(labels.table, labels.index, &spare);
@@ -64,12 +73,10 @@ static bool keep_labelled(sampling *job, int32_t *y, uint32_t *places, double *w
                           HG_QUOTE(name), job->table->hint);
     }
     size_t without = job->rows.count - count;
-    if (without) {
-        hg_warn(job->ctx, "unlabelled_rows",
-                "Left out %zu row%s with no label in %s, starting with row %zu.", without,
-                hg_plural(without), HG_QUOTE(name), first_without);
-        job->rows = (hg_rows){places, count};
-    }
+    hg_warn(job->ctx, "unlabelled_rows",
+            "Left out %zu row%s with no label in %s, starting with row %zu.", without,
+            hg_plural(without), HG_QUOTE(name), first_without);
+    job->rows = (hg_rows){places, count};
     return true;
 }
 
@@ -79,8 +86,8 @@ static bool read_roles(sampling *job, const hg_classes *known) {
     hg_samples *out = job->out;
     *out = (hg_samples){.rows_sent = job->table->cells.rows};
     uint32_t *places = HG_NEW_RAW(ctx, job->arena, uint32_t, out->rows_sent);
-    double *weights;
-    if (!places || !read_weights(job, places, &weights)) {
+    double *weights = places ? keep_weighty(job, places) : NULL;
+    if (!weights) {
         return false;
     }
     hg_column labels = column_for(job, HG_ROLE_LABELS);

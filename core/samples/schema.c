@@ -27,21 +27,17 @@ hg_feature hg_schema_feature(const hg_schema *schema, size_t index,
     return (hg_feature){.name = spare, .column = index};
 }
 
-bool hg_schema_has_categories(const hg_schema *schema) {
+size_t hg_schema_categories(const hg_schema *schema) {
+    size_t total = 0;
     for (size_t i = 0; schema->features && i < schema->n_features; i++) {
-        if (hg_is_category(schema, i)) {
-            return true;
-        }
+        total += schema->features[i].n_categories;
     }
-    return false;
+    return total;
 }
 
 static bool save_features(const hg_ctx *ctx, const hg_schema *schema, hg_tensors *tensors) {
     HG_SCRATCH(scratch);
-    size_t n_categories = 0;
-    for (size_t i = 0; i < schema->n_features; i++) {
-        n_categories += schema->features[i].n_categories;
-    }
+    size_t n_categories = hg_schema_categories(schema);
     const char **names = HG_NEW(ctx, &scratch, const char *, schema->n_features);
     const char **categories = HG_NEW(ctx, &scratch, const char *, n_categories);
     uint32_t *traits =

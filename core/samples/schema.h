@@ -54,7 +54,12 @@ static inline bool hg_is_category(const hg_schema *schema, size_t index) {
     return schema->features && schema->features[index].kind == HG_KIND_CATEGORY;
 }
 
-bool hg_schema_has_categories(const hg_schema *schema);
+/* Of all its features together. */
+size_t hg_schema_categories(const hg_schema *schema);
+
+static inline bool hg_schema_has_categories(const hg_schema *schema) {
+    return hg_schema_categories(schema) > 0;
+}
 
 bool hg_schema_save(const hg_ctx *ctx, const hg_schema *schema, hg_tensors *tensors);
 bool hg_schema_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, hg_schema *out);

@@ -162,14 +162,10 @@ static bool has_styles(const hg_builder *builder) {
            (*styles != HG_CELL_EXACT || memcmp(styles, styles + 1, builder->count - 1) != 0);
 }
 
+/* Hands over the lines and the strings. */
 static bool finish(hg_builder *builder, hg_table *table) {
     const hg_ctx *ctx = builder->ctx;
     hg_arena *arena = hg_table_arena(table);
-    update_sizes(builder);
-    table->cells.values = hg_buffer_keep(ctx, &builder->values, arena);
-    if (has_styles(builder)) {
-        table->styles = hg_buffer_keep(ctx, &builder->styles, arena);
-    }
     if (builder->lines.size) {
         table->lines = hg_buffer_keep(ctx, &builder->lines, arena);
     }
@@ -183,22 +179,32 @@ static bool finish(hg_builder *builder, hg_table *table) {
 }
 
 bool hg_builder_finish(hg_builder *builder, size_t rows, size_t cols, hg_table *table) {
-    table->cells = (hg_matrix){.rows = rows, .cols = cols};
-    return hg_check_shape(builder->ctx, rows, cols, false) && finish(builder, table);
-}
-
-bool hg_builder_finish_sparse(hg_builder *builder, size_t cols, hg_table *table) {
     const hg_ctx *ctx = builder->ctx;
     hg_arena *arena = hg_table_arena(table);
+    update_sizes(builder);
+    table->cells = (hg_matrix){rows, cols, .values = hg_buffer_keep(ctx, &builder->values, arena)};
+    table->styles = has_styles(builder) ? hg_buffer_keep(ctx, &builder->styles, arena) : NULL;
+    return hg_check_shape(ctx, rows, cols, false) && finish(builder, table);
+}
+
+bool hg_builder_finish_matrix(hg_builder *builder, hg_arena *arena, size_t cols, hg_matrix *out) {
+    const hg_ctx *ctx = builder->ctx;
     size_t n_starts = builder->starts.size / sizeof(uint64_t);
-    table->cells = (hg_matrix){
+    update_sizes(builder);
+    *out = (hg_matrix){
         .rows = n_starts ? n_starts - 1 : 0,
         .cols = cols,
+        .values = hg_buffer_keep(ctx, &builder->values, arena),
         .starts = n_starts ? hg_buffer_keep(ctx, &builder->starts, arena)
                            : hg_alloc(ctx, arena, 1, sizeof(uint64_t)),
         .columns = hg_buffer_keep(ctx, &builder->columns, arena),
     };
-    return hg_check_shape(ctx, table->cells.rows, cols, true) && finish(builder, table);
+    return hg_check_shape(ctx, out->rows, cols, true) && hg_ok(ctx);
+}
+
+bool hg_builder_finish_sparse(hg_builder *builder, size_t cols, hg_table *table) {
+    return hg_builder_finish_matrix(builder, hg_table_arena(table), cols, &table->cells) &&
+           finish(builder, table);
 }
 
 hg_table *hg_builder_finish_list(hg_builder *builder, hg_arena *arena, hg_origin origin,

@@ -70,6 +70,8 @@ bool hg_fail_sparse_value(const hg_ctx *ctx, size_t line, size_t index, const ch
 /* These hand what was built to the table. */
 bool hg_builder_finish(hg_builder *builder, size_t rows, size_t cols, hg_table *table);
 bool hg_builder_finish_sparse(hg_builder *builder, size_t cols, hg_table *table);
+/* Sparse rows alone, held by `arena`. */
+bool hg_builder_finish_matrix(hg_builder *builder, hg_arena *arena, size_t cols, hg_matrix *out);
 /* A table of one column, held by `arena`. `name` is not copied. */
 hg_table *hg_builder_finish_list(hg_builder *builder, hg_arena *arena, hg_origin origin,
                                  const char *name);

@@ -142,11 +142,14 @@ static bool fit_and_predict(trial *run, hg_call *call, const hg_samples *samples
     }
     HG_SCRATCH_TENSORS(tensors);
     fitted model;
+    hg_matrix x;
     if (!hg_schema_save(ctx, &samples->schema, &tensors) ||
         !hg_classes_save(ctx, &samples->classes, &tensors) ||
-        !hg_pipeline_fit(ctx, samples, NULL, samples->frame.rows, run->scaler, true, &tensors)) {
+        !hg_pipeline_fit(ctx, &call->arena, samples, (hg_rows){NULL, samples->frame.rows},
+                         (hg_scaling){run->scaler, true}, &tensors, &x)) {
         return false;
     }
+    REQUIRE(hg_all_finite(x.values, hg_matrix_stored(&x)));
     bool opened = hg_schema_open(ctx, &call->arena, &tensors, &model.schema) &&
                   hg_classes_open(ctx, &call->arena, &tensors, &model.classes) &&
                   (model.pipeline = hg_pipeline_open(ctx, &call->arena, &model.schema, &tensors));

@@ -1,46 +1,20 @@
 #include "core/base/random.h"
 #include "core/pipeline/pipeline.h"
-#include "core/pipeline/statistics.h"
 #include "tests/unit/harness.h"
-
-#include <stdlib.h>
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-START_TEST(the_median_is_the_middle_of_the_sorted_values) {
-    hg_random random = hg_random_seeded(1, 0);
-    for (int trial = 0; trial < 3000; trial++) {
-        HG_SCRATCH(scratch);
-        size_t count = 1 + hg_random_below(&random, trial % 100 ? 60 : 9000);
-        size_t zeros = trial % 2 ? hg_random_below(&random, (uint32_t)count + 3) : 0;
-        uint32_t levels = 2 + hg_random_below(&random, trial % 3 ? 6 : 100000);
-        double offset = hg_random_below(&random, levels + 2);
-        double *sorted = HG_NEW(ctx, &scratch, double, count + zeros);
-        for (size_t i = 0; i < count; i++) {
-            sorted[i] = hg_random_below(&random, levels) + 1 - offset;
-        }
-        double *values = hg_memdup(ctx, &scratch, sorted, count, sizeof *sorted);
-        size_t all = count + zeros;
-        qsort(sorted, all, sizeof *sorted, by_value);
-        ck_assert_double_eq(hg_median(values, count, zeros),
-                            (sorted[(all - 1) / 2] + sorted[all / 2]) / 2);
-    }
-}
-END_TEST
 
 static void free_tensors(void *tensors) {
     hg_tensors_free(tensors);
 }
 
+/* What the last fit made of its own rows. */
+static hg_matrix fitted_rows;
+
 static const hg_pipeline *fit(const hg_samples *samples, const uint32_t *rows, size_t count,
                               hg_scaler scaler) {
     hg_tensors *tensors = HG_NEW(ctx, arena, hg_tensors, 1);
     hg_arena_defer(ctx, arena, free_tensors, tensors);
-    return hg_pipeline_fit(ctx, samples, rows, count, scaler, true, tensors)
-               ? hg_pipeline_open(ctx, arena, &samples->schema, tensors)
-               : NULL;
+    return hg_pipeline_fit(ctx, arena, samples, (hg_rows){rows, count}, (hg_scaling){scaler, true},
+                           tensors, &fitted_rows);
 }
 
 static hg_samples numbers(size_t rows, size_t cols, const double *values) {
@@ -76,6 +50,7 @@ START_TEST(each_scaler_sees_the_filled_column) {
     };
     for (hg_scaler scaler = 0; scaler < HG_COUNT(expected); scaler++) {
         assert_values(apply(fit(&samples, NULL, 4, scaler), &samples.frame), expected[scaler], 8);
+        assert_values(fitted_rows, expected[scaler], 8);
     }
 }
 END_TEST
@@ -124,13 +99,14 @@ START_TEST(nothing_is_copied_when_there_is_nothing_to_do) {
     hg_samples samples = numbers(2, 2, (double[]){0, 0, 1, 1000});
     hg_matrix out = apply(fit(&samples, NULL, 2, HG_SCALER_NONE), &samples.frame);
     ck_assert_ptr_eq(out.values, samples.frame.values);
+    ck_assert_ptr_eq(fitted_rows.values, samples.frame.values);
     ck_assert(has_warning("unscaled_features"));
 }
 END_TEST
 
 static hg_samples random_samples(size_t rows, size_t cols) {
     hg_random random = hg_random_seeded(2, 0);
-    double *values = HG_NEW(ctx, arena, double, rows *cols);
+    double *values = hg_alloc(ctx, arena, rows, cols * sizeof *values);
     for (size_t at = 0; at < rows * cols; at++) {
         double chance = hg_random_unit(&random) * (double)cols;
         values[at] = chance < 0.2                   ? NAN
@@ -168,7 +144,6 @@ START_TEST(threads_change_nothing) {
 END_TEST
 
 SUITE(pipeline) {
-    tcase_add_test(tests, the_median_is_the_middle_of_the_sorted_values);
     tcase_add_test(tests, each_scaler_sees_the_filled_column);
     tcase_add_test(tests, offsets_constants_and_extremes_scale_cleanly);
     tcase_add_test(tests, overflow_in_scaling_is_an_error);
