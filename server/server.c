@@ -53,14 +53,14 @@ static bool cancel_job(hg_host *host, const char *id) {
     return job != NULL;
 }
 
-/* Once no work has ended for a moment, nothing is about to reuse what it freed. */
+/* Once there has been no work for a moment, nothing is about to reuse what was freed. */
 static void trim_heap(hg_server *server) {
     double last_ended =
         fmax(server->jobs.last_ended, fmax(server->last_upload, server->follower.last_loaded));
     if (server->trimmed == last_ended) {
         return;
     }
-    if (hg_now() - last_ended > QUIET_SECONDS) {
+    if (TAILQ_EMPTY(&server->jobs.active) && hg_now() - last_ended > QUIET_SECONDS) {
         server->trimmed = last_ended;
         hg_heap_trim();
     } else {

@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The disk starts on each piece while the next is being copied. */
 enum { WRITE_PIECE = 2 << 20 };
 
 const char *const hg_store_folders[HG_STORE_FOLDERS] = {"models", "datasets", "."};
@@ -48,8 +47,9 @@ static bool write_image(const hg_ctx *ctx, int file, hg_file_image image) {
         if (written < 0 && errno != EINTR) {
             return fail_to_change(ctx, "Writing a file");
         }
+        /* Starts the disk on this piece, and frees the pages of earlier ones for the next. */
         if (written > 0 && room == 0) {
-            sync_file_range(file, offset, written, SYNC_FILE_RANGE_WRITE);
+            posix_fadvise(file, 0, offset + written, POSIX_FADV_DONTNEED);
         }
         while (written > 0) {
             size_t taken = hg_min((size_t)written, run->iov_len);
