@@ -1,5 +1,7 @@
 #include "core/model/portrait.h"
 
+#include "core/base/parallel.h"
+
 #include <float.h>
 
 enum { MOST_POINT_FEATURES = 32, PROFILE_WIDTH = sizeof(hg_profile) / sizeof(double) };
@@ -15,17 +17,38 @@ static double span(const hg_profile *profile) {
     return profile->high > profile->low ? fmin(profile->high - profile->low, DBL_MAX) : 1;
 }
 
-static bool add_points(const hg_ctx *ctx, hg_tensors *tensors, const hg_selection *rows,
-                       const hg_profiles *found, size_t most) {
-    HG_SCRATCH(scratch);
-    const hg_samples *samples = rows->samples;
-    size_t count;
+typedef struct {
+    const hg_selection *rows;
+    size_t most_points;
+    hg_arena *arena;
+    hg_arena *scratch;
+
+    hg_profiles found;
+    const uint32_t *picks;
+    size_t n_picks;
+} portrayal;
+
+/* Each goes through every label to draw a sample, so the two are done side by side. */
+static void profile_or_pick(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)worker;
+    portrayal *job = arg;
+    if (index == 0) {
+        hg_profile_features(ctx, job->arena, job->rows, &job->found);
+    } else {
+        job->picks = hg_sample_rows(ctx, job->scratch, job->rows, job->most_points, &job->n_picks);
+    }
+}
+
+static bool add_points(const hg_ctx *ctx, const portrayal *job, hg_tensors *tensors) {
+    const hg_samples *samples = job->rows->samples;
+    const hg_profiles *found = &job->found;
+    const uint32_t *picks = job->picks;
+    size_t count = job->n_picks;
     size_t width = hg_min(found->count, MOST_POINT_FEATURES);
-    const uint32_t *picks = hg_sample_rows(ctx, &scratch, rows, most, &count);
     float *points = hg_tensors_add(ctx, tensors, POINTS, HG_F32, count, width);
     int32_t *classes = hg_tensors_add(ctx, tensors, CLASSES, HG_I32, count, 1);
     uint32_t *places = hg_tensors_add(ctx, tensors, ROWS, HG_U32, count, 1);
-    if (!picks || !points || !classes || !places) {
+    if (!points || !classes || !places) {
         return false;
     }
     double middles[MOST_POINT_FEATURES];
@@ -48,14 +71,16 @@ static bool add_points(const hg_ctx *ctx, hg_tensors *tensors, const hg_selectio
 
 bool hg_portrait_add(const hg_ctx *ctx, hg_model *model, const hg_selection *rows,
                      size_t most_points) {
+    HG_SCRATCH(scratch);
     hg_tensors *tensors = &model->tensors;
-    hg_profiles found;
-    return hg_profile_features(ctx, &tensors->arena, rows, &found) &&
-           hg_tensors_link(ctx, tensors, FEATURES, HG_U32, found.count, 1, found.features) &&
-           hg_tensors_link(ctx, tensors, PROFILES, HG_F64, found.count, PROFILE_WIDTH,
-                           found.profiles) &&
-           (most_points == 0 ||
-            add_points(ctx, tensors, rows, &found, hg_min(most_points, HG_MOST_POINTS)));
+    portrayal job = {rows, hg_min(most_points, HG_MOST_POINTS), &tensors->arena,
+                     .scratch = &scratch};
+    const hg_profiles *found = &job.found;
+    return hg_parallel_for(ctx, most_points ? 2 : 1, profile_or_pick, &job) &&
+           hg_tensors_link(ctx, tensors, FEATURES, HG_U32, found->count, 1, found->features) &&
+           hg_tensors_link(ctx, tensors, PROFILES, HG_F64, found->count, PROFILE_WIDTH,
+                           found->profiles) &&
+           (most_points == 0 || add_points(ctx, &job, tensors));
 }
 
 static bool open_points(const hg_ctx *ctx, hg_portrait *out) {

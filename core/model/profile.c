@@ -1,5 +1,6 @@
 #include "core/model/profile.h"
 
+#include "core/base/parallel.h"
 #include "core/base/random.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ enum {
     MOST_ROWS = 400,
     MOST_VALUES = 1 << 17,
     MOST_SPARSE_FEATURES = 256,
+    FEATURES_A_TASK = 8,
     BINS = 6,
     FINALISTS = 8,
     MOST_CATEGORIES_TO_PREFER = 12,
@@ -75,7 +77,7 @@ typedef struct {
 } glimpse;
 
 typedef struct {
-    double merit;
+    double merit; /* -1 if it makes a poor axis, and -2 if it is constant */
     uint32_t feature;
     hg_profile profile;
 } candidate;
@@ -129,7 +131,8 @@ static hg_profile bin_numbers(const double *values, size_t count, uint8_t *bins)
     double per_unit = BINS / (4 * deviation);
     for (size_t i = 0; i < count; i++) {
         double place = (values[i] - profile.middle) * per_unit + BINS / 2.0;
-        bins[i] = place >= 0 ? (uint8_t)(place < BINS ? place : BINS - 1) : 0;
+        place = place > 0 ? place : 0; /* and so NaN too */
+        bins[i] = (uint8_t)(place < BINS - 1 ? place : BINS - 1);
     }
     return profile;
 }
@@ -177,6 +180,27 @@ static bool suits_an_axis(const glimpse *sample, const candidate *entry) {
     return entry->profile.low < entry->profile.high &&
            (!hg_is_category(schema, entry->feature) ||
             schema->features[entry->feature].n_categories <= MOST_CATEGORIES_TO_PREFER);
+}
+
+typedef struct {
+    const glimpse *sample;
+    candidate *entries;
+    size_t count;
+} judging;
+
+static void judge_some(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+    (void)ctx;
+    (void)worker;
+    const judging *job = arg;
+    size_t first = index * FEATURES_A_TASK;
+    for (size_t i = first; i < hg_min(first + FEATURES_A_TASK, job->count); i++) {
+        candidate *entry = &job->entries[i];
+        uint8_t bins[MOST_ROWS];
+        entry->profile = bin_feature(job->sample, entry->feature, bins);
+        entry->merit = suits_an_axis(job->sample, entry)
+                           ? purity(job->sample, bins, BINS)
+                           : -1 - (entry->profile.low == entry->profile.high);
+    }
 }
 
 static void move_up(candidate *entries, size_t from, size_t to) {
@@ -274,12 +298,9 @@ bool hg_profile_features(const hg_ctx *ctx, hg_arena *arena, const hg_selection 
     for (size_t i = 0; i < sample.count; i++) {
         sample.y[i] = rows->samples->y[sample.picks[i]];
     }
-    for (candidate *entry = entries; entry < entries + count; entry++) {
-        uint8_t bins[MOST_ROWS];
-        entry->profile = bin_feature(&sample, entry->feature, bins);
-        entry->merit = suits_an_axis(&sample, entry)
-                           ? purity(&sample, bins, BINS)
-                           : -1 - (entry->profile.low == entry->profile.high);
+    judging job = {&sample, entries, count};
+    if (!hg_parallel_for(ctx, hg_ceil_div(count, FEATURES_A_TASK), judge_some, &job)) {
+        return false;
     }
     qsort(entries, count, sizeof *entries, best_first);
     put_best_pair_first(&sample, entries, count);

@@ -44,12 +44,13 @@ static void describe_column(const hg_ctx *ctx, const description *job, size_t co
 }
 
 /* One row from each equal stretch. The median's rank among them has a deviation of at most half the
- * root of their number, and the bounds are three such deviations away. */
+ * root of their number, and the bounds are 3.5 such deviations away: one column in 2,000 is missed.
+ */
 static bool draw_sample(const hg_ctx *ctx, hg_arena *arena, description *job) {
     size_t rows = job->rows.count;
     size_t size = hg_min(hg_min(hg_max(rows / 32, SMALLEST_SAMPLE), LARGEST_SAMPLE), rows);
     job->sample_size = size;
-    job->margin = 1 + (size_t)(1.5 * sqrt((double)size * (double)(rows - size) / (double)rows));
+    job->margin = 1 + (size_t)(1.75 * sqrt((double)size * (double)(rows - size) / (double)rows));
     job->sample = HG_NEW_RAW(ctx, arena, const double *, size);
     hg_random random = hg_random_seeded(0, 0);
     for (size_t i = 0, start = 0; job->sample && i < size; i++) {
