@@ -2,6 +2,8 @@
  * of them are not data. */
 #include "api/formats/csv_layout.h"
 #include "api/formats/csv_records.h"
+#include "api/formats/csv_tidy.h"
+#include "api/formats/lines.h"
 #include "core/table/builder.h"
 
 typedef struct {
@@ -13,11 +15,12 @@ typedef struct {
     size_t needed; /* a record may stop here, since only trailing separators follow */
     size_t first_line;
     bool after_blank;
-    size_t empty_line; /* of a row of bare separators, until data is found below it */
+    size_t empty_line; /* of the first row of bare separators */
+    bool warned_of_empty;
 
     /* The first of the records since the last row that do not fit the table. */
     size_t note_line;
-    size_t note_count;
+    size_t note_count; /* of its cells */
     size_t notes;
 } reader;
 
@@ -77,6 +80,17 @@ static bool could_be_note(const reader *in, size_t used) {
            (alone || in->after_blank || in->note_line || hg_csv_is_total(fields[first].text));
 }
 
+/* From the first record that does not fit, only notes may follow. */
+static bool take_note(reader *in, size_t used, bool fits) {
+    bool is_note = used > 0 && (!fits || used == 1) && could_be_note(in, used);
+    if (in->notes++ == 0) {
+        in->note_line = in->cursor->line;
+        in->note_count = used > in->width ? used : in->cursor->count;
+    }
+    return (is_note && in->notes <= HG_MOST_FOOTER_ROWS) ||
+           refuse_width(in, in->note_line, in->note_count);
+}
+
 static bool take_record(reader *in) {
     const hg_csv_cursor *cursor = in->cursor;
     size_t used = hg_csv_used(cursor);
@@ -91,21 +105,13 @@ static bool take_record(reader *in) {
         return true;
     }
     if (!fits || in->note_line) {
-        if (!in->note_line) {
-            bool is_note = could_be_note(in, used);
-            in->note_line = cursor->line;
-            in->note_count = used > in->width ? used : cursor->count;
-            return is_note || refuse_width(in, in->note_line, in->note_count);
-        }
-        bool more_notes = ++in->notes < HG_MOST_FOOTER_ROWS && used > 0 && (!fits || used == 1) &&
-                          could_be_note(in, used);
-        return more_notes || refuse_width(in, in->note_line, in->note_count);
+        return take_note(in, used, fits);
     }
-    if (in->empty_line && in->empty_line != SIZE_MAX) {
+    if (in->empty_line && !in->warned_of_empty) {
         hg_warn(in->builder->ctx, "empty_rows",
                 "Row %zu has only separators. It and any others like it were skipped.",
                 in->empty_line);
-        in->empty_line = SIZE_MAX;
+        in->warned_of_empty = true;
     }
     return add_row(in, 0);
 }
@@ -117,7 +123,7 @@ bool hg_read_csv(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
     reader in = {.cursor = &cursor, .builder = &builder, .start = layout.text.start};
     table->delimiter = layout.delimiter;
     table->decimal = upload->dialect.decimal;
-    table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;
+    table->hint = hg_one_line_hint(upload->text.start);
     while (hg_csv_next(&cursor)) {
         if (in.rows > 0) {
             take_record(&in);

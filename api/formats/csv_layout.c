@@ -1,6 +1,7 @@
 #include "api/formats/csv_layout.h"
 
 #include "api/formats/csv_records.h"
+#include "api/formats/lines.h"
 
 #include <strings.h>
 
@@ -103,7 +104,7 @@ static void choose_delimiter(const hg_ctx *ctx, const hg_csv_layout *layout, cha
                              sample *best) {
     const char *end = layout->text.start;
     for (int lines = 0; lines < 4 * SAMPLED && *end; lines++) {
-        end = hg_past_line_end(end + strcspn(end, "\r\n"));
+        end = hg_next_line(end);
     }
     size_t length = (size_t)(end - layout->text.start);
     bool commas_are_decimal = decimal == ',' && !memchr(layout->text.start, '"', length);
@@ -198,7 +199,7 @@ static char take_sep_line(hg_csv_layout *layout) {
     if (strncasecmp(at, "sep=", 4) != 0 || !at[4] || !strchr(",;|\t :~^", at[4])) {
         return 0;
     }
-    start_at(layout, hg_past_line_end(at + strcspn(at, "\r\n")));
+    start_at(layout, hg_next_line(at));
     layout->line++;
     return at[4];
 }
@@ -223,7 +224,7 @@ hg_csv_layout hg_csv_find_layout(const hg_ctx *ctx, hg_span text, hg_dialect dia
         hg_warn(ctx, "title_skipped",
                 "The table was taken to start at row %zu. What is above it, beginning %s, was "
                 "skipped.",
-                first->line, hg_quote_span((hg_span){title, strcspn(title, "\r\n")}).text);
+                first->line, hg_quote_span(hg_rest_of_line(title)).text);
     }
     start_at(&layout, first->start);
     layout.line = first->line;

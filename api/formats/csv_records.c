@@ -2,7 +2,7 @@
  * record. That is several times faster for numbers, and leaves an inch mark in 5" pipe alone. */
 #include "api/formats/csv_records.h"
 
-#include "api/formats/format.h"
+#include "api/formats/lines.h"
 #include "core/table/builder.h"
 
 enum { PIECE_BYTES = 64 << 10 };
@@ -48,8 +48,7 @@ static bool refuse_quotes(const hg_csv_cursor *cursor, const char *opening, cons
     return hg_fail_at(cursor->ctx, HG_E_INVALID_DATA, (hg_place){.row = cursor->line},
                       "Row %zu %s, at or after %s. Put a quote at each end of the cell, and write "
                       "any quote inside it twice.",
-                      cursor->line, fault,
-                      hg_quote_span((hg_span){opening, strcspn(opening, "\r\n")}).text);
+                      cursor->line, fault, hg_quote_span(hg_rest_of_line(opening)).text);
 }
 
 /* Feeds it a line at a time, to count them and to stop where the record does. */
@@ -59,7 +58,7 @@ static bool run_parser(hg_csv_cursor *cursor) {
     const char *line_end = cursor->at;
     while (!cursor->record_ended && *cursor->at && hg_ok(cursor->ctx)) {
         if (cursor->at == line_end) {
-            line_end = hg_past_line_end(cursor->at + strcspn(cursor->at, "\r\n"));
+            line_end = hg_next_line(cursor->at);
             cursor->next_line++;
         }
         size_t length = hg_min((size_t)(line_end - cursor->at), PIECE_BYTES);

@@ -7,8 +7,7 @@
 
 typedef struct {
     hg_span text; /* trimmed; no digit follows it */
-    hg_cell
-        cell; /* the number, if splitting came across one; otherwise of the style HG_CELL_TEXT */
+    hg_cell cell; /* the number, if splitting came across one; else of the style HG_CELL_TEXT */
 } hg_csv_field;
 
 typedef struct {

@@ -1,13 +1,12 @@
-/* Tells the rows that are about the data (names, units, totals, notes) from the data. */
-#include "api/formats/csv_layout.h"
+#include "api/formats/csv_tidy.h"
 
 #include <stdio.h>
 
-enum { LOOKED_AT = 24, SEARCHED = 2000, FEWEST_ROWS = 3 };
-
-static bool is_gap(hg_meaning meaning) {
-    return meaning == HG_IS_EMPTY || meaning == HG_IS_MISSING;
-}
+enum {
+    LOOKED_AT = 24,  /* filled cells, to tell what a column holds */
+    SEARCHED = 2000, /* rows, for those cells or for a cell's twin */
+    FEWEST_ROWS = 3, /* of data; a smaller table keeps them all */
+};
 
 /* What most cells from row `first` on are; HG_IS_EMPTY if none is anything. */
 static hg_meaning usual_meaning(const hg_table *table, size_t first, size_t column) {
@@ -16,10 +15,10 @@ static hg_meaning usual_meaning(const hg_table *table, size_t first, size_t colu
     for (size_t row = first; row < hg_min(table->cells.rows, SEARCHED) && seen < LOOKED_AT; row++) {
         hg_meaning meaning = hg_table_meaning(table, row, column);
         counts[meaning]++;
-        seen += !is_gap(meaning);
+        seen += !hg_is_gap(meaning);
     }
     for (hg_meaning meaning = 0; meaning < HG_MEANINGS; meaning++) {
-        if (!is_gap(meaning) && 2 * counts[meaning] > seen) {
+        if (!hg_is_gap(meaning) && 2 * counts[meaning] > seen) {
             return meaning;
         }
     }
@@ -56,8 +55,8 @@ static comparison compare_row(const hg_table *table, size_t row, size_t below) {
     size_t falls = 0;
     double last = NAN;
     for (size_t column = 0; column < table->cells.cols; column++) {
-        hg_reading own = hg_table_read(table, hg_table_cell(table, row, column));
-        if (is_gap(own.meaning)) {
+        hg_reading own = hg_table_reading(table, row, column);
+        if (hg_is_gap(own.meaning)) {
             continue;
         }
         found.first_filled = found.filled++ ? found.first_filled : column;
@@ -73,8 +72,10 @@ static comparison compare_row(const hg_table *table, size_t row, size_t below) {
             found.values++;
         } else if (usual != HG_IS_NUMBER && recurs(table, row, column)) {
             found.repeats++;
+        } else if (usual == HG_IS_TEXT || usual == HG_IS_EMPTY) {
+            found.novelties++;
         } else {
-            *(usual == HG_IS_TEXT || usual == HG_IS_EMPTY ? &found.novelties : &found.misfits) += 1;
+            found.misfits++;
         }
     }
     found.in_order = rises == 0 || falls == 0;
@@ -170,10 +171,10 @@ bool hg_csv_is_total(hg_span text) {
 /* Whether some cell is the sum of those above it, give or take their rounding. */
 static bool sums_a_column(const hg_table *table, size_t row) {
     for (size_t column = 0; column < table->cells.cols; column++) {
-        double total = hg_table_read(table, hg_table_cell(table, row, column)).value;
+        double total = hg_table_reading(table, row, column).value;
         double sum = 0;
         for (size_t above = 1; !isnan(total) && above < row; above++) {
-            double value = hg_table_read(table, hg_table_cell(table, above, column)).value;
+            double value = hg_table_reading(table, above, column).value;
             sum += isnan(value) ? 0 : value;
         }
         if (fabs(sum - total) < 1e-3 * fabs(total)) {

@@ -1,5 +1,7 @@
 #include "api/formats/format.h"
 
+#include "api/formats/lines.h"
+
 /* In the order that they are sniffed. */
 static const hg_format formats[] = {
     {"json", HG_WORDS("application/json"), true, true, hg_sniff_json, hg_read_json},
@@ -53,14 +55,6 @@ const hg_format *hg_format_of_body(const hg_ctx *ctx, hg_span body) {
         format++;
     }
     return format;
-}
-
-size_t hg_line_of(const char *text, const char *at) {
-    size_t line = 1;
-    for (; text < at; text++) {
-        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
-    }
-    return line;
 }
 
 static bool check_text(const hg_ctx *ctx, hg_span text) {

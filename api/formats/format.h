@@ -58,20 +58,3 @@ hg_table *hg_format_read(const hg_ctx *ctx, const hg_format *format, hg_upload *
 /* A JSON array of labels, weights, folds or groups, as a table held by `arena`. */
 const hg_table *hg_read_json_list(const hg_ctx *ctx, hg_arena *arena, const char *json,
                                   hg_role role);
-
-/* Added to errors about a text body that is all on one line. */
-#define HG_ONE_LINE_HINT                                                                           \
-    " The body has no line breaks: if it came from a file, send it with curl's --data-binary, "    \
-    "since -d strips them."
-
-static inline size_t hg_bom_length(const char *text) {
-    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-}
-
-/* The start of the next line, after a line end of any kind at `at`. */
-static inline const char *hg_past_line_end(const char *at) {
-    return at + (*at != '\0') + (at[0] == '\r' && at[1] == '\n');
-}
-
-/* From 1. */
-size_t hg_line_of(const char *text, const char *at);

@@ -46,8 +46,7 @@ _Static_assert(sizeof(long double) <= 16, "f16 is read as the machine's long dou
 
 const hg_item_type *hg_item_type_named(hg_span code) {
     for (size_t i = 0; i < HG_COUNT(types); i++) {
-        if (strlen(types[i].code) == code.length &&
-            memcmp(types[i].code, code.start, code.length) == 0) {
+        if (hg_span_is(code, types[i].code)) {
             return &types[i];
         }
     }

@@ -35,6 +35,7 @@ static bool scan_list_item(hg_scanner *scanner, hg_builder *builder, hg_cell *ce
 static const hg_table *scan_list(hg_scanner *scanner, hg_arena *arena, const char *name) {
     HG_SCRATCH_BUILDER(builder, scanner->ctx);
     for (bool more = hg_scan_first(scanner, ']'); more; more = hg_scan_next(scanner, ']')) {
+        hg_scan_run_of_numbers(scanner, &builder);
         scanner->row = builder.count + 1;
         hg_cell cell;
         if (!scan_list_item(scanner, &builder, &cell) || !hg_builder_add(&builder, cell)) {

@@ -1,6 +1,7 @@
 #include "api/formats/json_scanner.h"
 
-#include "api/formats/format.h"
+#include "api/formats/lines.h"
+#include "api/json.h"
 
 #include <utf8proc.h>
 
@@ -34,6 +35,11 @@ bool hg_scan_refuse(const hg_scanner *scanner, const char *wanted) {
                       scanner->what, hg_line_of(scanner->start, scanner->at),
                       (size_t)(scanner->at - line) + 1, wanted,
                       found.length ? hg_quote_span(found).text : "the end", advice_at(scanner));
+}
+
+bool hg_fail_repeated_key(const hg_scanner *scanner, hg_span key) {
+    return hg_fail_at(scanner->ctx, HG_E_INVALID_JSON, (hg_place){.row = scanner->row},
+                      "The key %s appears twice in one object. Keep one.", hg_quote_span(key).text);
 }
 
 /* The code unit of the \uXXXX at `at`, or -1. */
@@ -163,6 +169,16 @@ static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
     return true;
 }
 
+/* Lists of labels are long, and mostly of these. */
+static void skip_short_integers(hg_scanner *scanner) {
+    const char *at = scanner->at;
+    double value;
+    for (size_t taken; scanner->end - at >= 8 && (taken = hg_scan_short_integer(at, &value));) {
+        at += taken;
+    }
+    scanner->at = at;
+}
+
 static bool skip_value(hg_scanner *scanner, int depth) {
     char next = hg_scan_peek(scanner);
     hg_span text;
@@ -177,6 +193,9 @@ static bool skip_value(hg_scanner *scanner, int depth) {
     }
     char close = next == '[' ? ']' : '}';
     for (bool more = hg_scan_first(scanner, close); more; more = hg_scan_next(scanner, close)) {
+        if (close == ']') {
+            skip_short_integers(scanner);
+        }
         if ((close == '}' && !hg_scan_key(scanner, &text)) || !skip_value(scanner, depth + 1)) {
             return false;
         }
@@ -204,8 +223,7 @@ bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell) {
            hg_builder_text(builder, text, cell->style, scanner->row, cell);
 }
 
-/* Takes plain numbers for as long as a comma follows each and there is room for them. */
-static void scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
+void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
     const char *at = scanner->at;
     const char *limit = scanner->end;
     double *values = (double *)(void *)builder->values.data;
@@ -233,7 +251,7 @@ static void scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
 
 bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder) {
     for (bool more = hg_scan_first(scanner, ']'); more; more = hg_scan_next(scanner, ']')) {
-        scan_run_of_numbers(scanner, builder);
+        hg_scan_run_of_numbers(scanner, builder);
         hg_cell cell;
         if (!hg_scan_cell(scanner, builder, &cell) || !hg_builder_add(builder, cell)) {
             return false;

@@ -25,6 +25,7 @@ void hg_scanner_free(hg_scanner *scanner);
 
 /* Fails at the current place with: expected `wanted`. */
 bool hg_scan_refuse(const hg_scanner *scanner, const char *wanted);
+bool hg_fail_repeated_key(const hg_scanner *scanner, hg_span key);
 
 /* Steps over spaces, and gives the next character. */
 static inline char hg_scan_peek(hg_scanner *scanner) {
@@ -59,6 +60,8 @@ static inline bool hg_scan_next(hg_scanner *scanner, char close) {
 bool hg_scan_key(hg_scanner *scanner, hg_span *key);
 /* Any value, as a cell. */
 bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell);
+/* Inside an array, adds plain numbers for as long as a comma follows each and there is room. */
+void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder);
 /* Adds each value of the array that is next. */
 bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder);
 /* Checks any value and steps over it. */

@@ -1,10 +1,5 @@
 #include "api/formats/json_table.h"
 
-bool hg_fail_repeated_key(const hg_scanner *scanner, hg_span key) {
-    return hg_fail_at(scanner->ctx, HG_E_INVALID_JSON, (hg_place){.row = scanner->row},
-                      "The key %s appears twice in one object. Keep one.", hg_quote_span(key).text);
-}
-
 static bool refuse_row(hg_scanner *scanner, const char *first_is) {
     char next = hg_scan_peek(scanner);
     const char *start = scanner->at;

@@ -1,5 +1,6 @@
 /* LIBSVM text: on each line a label, then index:value pairs, then perhaps a # comment. */
 #include "api/formats/format.h"
+#include "api/formats/lines.h"
 #include "core/table/builder.h"
 
 static bool ends_token(char c) {
@@ -21,10 +22,6 @@ static hg_span token_at(const char *at) {
     return token;
 }
 
-static const char *next_line(const char *at) {
-    return hg_past_line_end(at + strcspn(at, "\r\n"));
-}
-
 /* Where the value begins, or NULL if the token does not begin with an index and a colon. */
 static const char *scan_index(const char *at, uint64_t *index) {
     *index = 0;
@@ -42,7 +39,7 @@ static bool is_query_id(hg_span token) {
 bool hg_sniff_libsvm(hg_span body) {
     enum { LINES_LOOKED_AT = 100, TOKENS_LOOKED_AT = 8 };
     const char *line = body.start;
-    for (int i = 0; i < LINES_LOOKED_AT && *line; i++, line = next_line(line)) {
+    for (int i = 0; i < LINES_LOOKED_AT && *line; i++, line = hg_next_line(line)) {
         int pairs = 0;
         int others = 0;
         hg_span token = token_at(skip_spaces(line));
@@ -182,9 +179,9 @@ bool hg_read_libsvm(const hg_ctx *ctx, hg_upload *upload, hg_table *table) {
     reader in = {table, &entries, &labels, upload->text.start + upload->text.length,
                  .zero_based = upload->dialect.zero_based};
     table->origin = HG_FROM_PAIRS;
-    table->hint = strpbrk(upload->text.start, "\r\n") ? "" : HG_ONE_LINE_HINT;
+    table->hint = hg_one_line_hint(upload->text.start);
 
-    for (const char *line = upload->text.start; *line && hg_ok(ctx); line = next_line(line)) {
+    for (const char *line = upload->text.start; *line && hg_ok(ctx); line = hg_next_line(line)) {
         in.line++;
         line = skip_spaces(line);
         if ((!ends_token(*line) && !add_row(&in, &line)) || !check_line_end(ctx, line, in.line)) {

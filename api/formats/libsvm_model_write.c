@@ -1,3 +1,4 @@
+/* Writes a model for svm-predict, and its scaling for svm-scale. */
 #include "api/formats/libsvm_model_text.h"
 
 static void write_number(const hg_ctx *ctx, hg_buffer *out, const char *before, double value) {

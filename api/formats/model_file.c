@@ -37,7 +37,8 @@ static void checksum(const hg_tensors *tensors, hg_metadata metadata, char text[
 
 bool hg_model_file_write(const hg_ctx *ctx, hg_arena *arena, hg_shelf shelf,
                          const hg_tensors *tensors, hg_file_image *image) {
-    char version[16], sum[CHECKSUM_SIZE];
+    char version[16];
+    char sum[CHECKSUM_SIZE];
     snprintf(version, sizeof version, "%d", HG_FILE_FORMAT);
     const hg_field fields[] = {{"format", formats[shelf]},
                                {"format_version", version},

@@ -1,5 +1,4 @@
-/* NumPy's .npy: a magic string, a version, a Python dict that describes the array, and its bytes.
- */
+/* NumPy's .npy: a magic string, a version, a Python dict that describes the array, its bytes. */
 #include "api/formats/format.h"
 #include "api/formats/items.h"
 #include "core/data/blocks.h"
@@ -82,7 +81,8 @@ static bool read_shape(const hg_ctx *ctx, const char *at, array *out) {
     out->rows = count == 2 ? sizes[0] : sizes[0] > 0;
     out->cols = sizes[count - 1];
     if (out->rows > 0 && out->cols == 0) {
-        return hg_fail(ctx, HG_E_WRONG_WIDTH, "The array has no columns. Send one a feature.");
+        return hg_fail(ctx, HG_E_WRONG_WIDTH,
+                       "The array has no columns. Give it one for each feature.");
     }
     return hg_check_shape(ctx, out->rows, out->cols, false);
 }

@@ -43,6 +43,7 @@ static bool write_header(const hg_ctx *ctx, const hg_tensors *tensors, hg_metada
     for (size_t i = 0; i < metadata.count; i++) {
         hg_json_text(ctx, fields, metadata.fields[i].name, metadata.fields[i].value);
     }
+    /* The next offset for each width of type. */
     size_t offsets[9] = {[1] = first_offset(tensors, 1), [4] = first_offset(tensors, 4)};
     for (const hg_tensor *tensor = tensors->first; tensor; tensor = tensor->next) {
         size_t *offset = &offsets[hg_dtype_size(tensor->dtype)];
@@ -120,7 +121,8 @@ bool hg_refuse_file(const hg_ctx *ctx, const char *reason) {
 }
 
 static bool read_metadata(const hg_ctx *ctx, hg_arena *arena, hg_safetensors_header *header) {
-    const cJSON *object = cJSON_GetObjectItemCaseSensitive(header->json, METADATA), *member;
+    const cJSON *object = cJSON_GetObjectItemCaseSensitive(header->json, METADATA);
+    const cJSON *member;
     hg_field *fields = HG_NEW(ctx, arena, hg_field, (size_t)cJSON_GetArraySize(object));
     if (!fields) {
         return false;
@@ -173,7 +175,8 @@ typedef struct {
 
 /* Up to two whole numbers, leaving the rest of `pair` as it is. Returns how many, or -1. */
 static int read_pair(const cJSON *entry, const char *key, size_t pair[2]) {
-    const cJSON *array = cJSON_GetObjectItemCaseSensitive(entry, key), *item;
+    const cJSON *array = cJSON_GetObjectItemCaseSensitive(entry, key);
+    const cJSON *item;
     int count = 0;
     cJSON_ArrayForEach(item, array) {
         double value = item->valuedouble;
@@ -226,7 +229,8 @@ static bool check_coverage(const hg_ctx *ctx, listed_tensor *listed, size_t coun
 
 bool hg_safetensors_read(const hg_ctx *ctx, const hg_file_source *source,
                          const hg_safetensors_header *header, hg_tensors *tensors) {
-    size_t members = (size_t)cJSON_GetArraySize(header->json), count = 0;
+    size_t members = (size_t)cJSON_GetArraySize(header->json);
+    size_t count = 0;
     if (members > HG_MAX_TENSORS + 1) {
         return hg_refuse_file(ctx, "lists too many parts");
     }

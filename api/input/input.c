@@ -1,3 +1,4 @@
+/* Takes an input from its table (body.c) and options (options.c) to what a handler asks for. */
 #include "api/input/state.h"
 #include "core/samples/frame.h"
 #include "core/table/finder.h"
@@ -113,7 +114,7 @@ static bool settle(hg_input *input, const hg_schema *schema) {
     return hg_ok(ctx);
 }
 
-/* A long fit should not hold the cells as well as the frame that was made of them. */
+/* A long fit should not hold the cells as well as the frame that was made of them. Always true. */
 static bool let_go(hg_input *input, const hg_matrix *frame) {
     if (!input->keep.count && frame->values != input->view.cells.values) {
         release_sent(input);

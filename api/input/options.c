@@ -29,9 +29,15 @@ static char read_mark(const hg_input *input, const char *option, const char *mar
     }
     char mark = (char)(strlen(text) == 1 ? *text : 0);
     for (size_t i = 0; i < HG_COUNT(named); i++) {
-        mark = (char)(strcmp(text, named[i].word) == 0 ? named[i].mark : mark);
+        if (strcmp(text, named[i].word) == 0) {
+            mark = named[i].mark;
+        }
     }
-    return (char)((mark && strchr(marks, mark)) || refuse(input, option, takes) ? mark : 0);
+    if (mark && strchr(marks, mark)) {
+        return mark;
+    }
+    refuse(input, option, takes);
+    return 0;
 }
 
 static hg_column_list read_list(hg_args *args, const char *name) {

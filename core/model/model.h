@@ -32,6 +32,7 @@ typedef struct hg_model {
 
 /* The model keeps the warnings that are in the context by the time it is done. */
 hg_model *hg_model_fit(const hg_ctx *ctx, const hg_selection *selection, const hg_params *params);
+
 /* What a model holds besides its pipeline and its algorithm's state. */
 typedef struct {
     const hg_params *params;

@@ -1,13 +1,6 @@
 #include "core/model/training.h"
 
-#include "core/base/parallel.h"
-#include "core/model/algorithms.h"
-#include "core/model/calibration.h"
-#include "core/model/classifier.h"
-
 #include <math.h>
-
-static const double SLOW_SECONDS = 100;
 
 double *hg_class_totals(const hg_ctx *ctx, hg_arena *arena, const hg_selection *selection) {
     const hg_samples *samples = selection->samples;
@@ -143,16 +136,6 @@ bool hg_drop_weightless_classes(const hg_ctx *ctx, hg_arena *arena, const hg_par
     return hg_ok(ctx) && hg_matrix_gather(ctx, arena, &whole, rows, kept.count, &samples->frame);
 }
 
-hg_shape hg_expected_shape(const hg_ctx *ctx, const hg_samples *samples, size_t count) {
-    const hg_schema *schema = &samples->schema;
-    size_t cols = schema->n_features;
-    for (size_t j = 0; schema->features && j < schema->n_features; j++) {
-        cols += schema->features[j].n_categories > 1 ? schema->features[j].n_categories - 1 : 0;
-    }
-    size_t stored = hg_ceil_div(hg_matrix_stored(&samples->frame), samples->frame.rows) * count;
-    return (hg_shape){count, cols, stored, samples->classes.count, hg_threads(ctx)};
-}
-
 bool hg_check_fit(const hg_ctx *ctx, const hg_samples *samples, const hg_params *params,
                   hg_shape shape) {
     HG_SCRATCH(scratch);
@@ -167,42 +150,6 @@ bool hg_check_fit(const hg_ctx *ctx, const hg_samples *samples, const hg_params 
         }
     }
     return factors && (!params->algorithm->check || params->algorithm->check(ctx, params, shape));
-}
-
-hg_cost hg_estimate_fit(const hg_params *params, hg_shape shape, bool calibrate) {
-    hg_cost cost = params->algorithm->estimate(params, shape);
-    double problem_bytes =
-        (double)shape.stored * sizeof(double) + (double)shape.rows * 4 * sizeof(double);
-    cost.bytes += problem_bytes;
-    if (calibrate && hg_wants_calibration(params, shape.n_classes)) {
-        bool shared = params->algorithm->fills_held_out;
-        cost.bytes +=
-            (double)shape.rows * shape.n_classes * sizeof(double) + (shared ? 0 : problem_bytes);
-        cost.seconds *= shared ? 3 : HG_CALIBRATION_FOLDS;
-    }
-    return cost;
-}
-
-void hg_warn_if_slow(const hg_ctx *ctx, const hg_params *params, hg_shape shape, double seconds) {
-    if (seconds / shape.threads < SLOW_SECONDS) {
-        return;
-    }
-    HG_SCRATCH_BUFFER(quicker);
-    double own_seconds = params->algorithm->estimate(params, shape).seconds;
-    for (size_t i = 0; hg_algorithm_at(i); i++) {
-        hg_params other = hg_params_default(hg_algorithm_at(i));
-        hg_cost cost = other.algorithm->estimate(&other, shape);
-        if (cost.seconds + cost.row_seconds * (double)shape.rows < own_seconds / 10) {
-            bool maps = hg_params_find(&other, "feature_map") >= 0 && !quicker.size;
-            hg_buffer_printf(
-                ctx, &quicker, "%s%s%s",
-                quicker.size ? ", " : " Much quicker at this size: ", other.algorithm->name,
-                maps ? " (with feature_map=nystroem for a kernel's boundary)" : "");
-        }
-    }
-    hg_warn(ctx, "slow_fit", "%s on %zu rows may take about %.0f minutes.%s%s",
-            params->algorithm->name, shape.rows, ceil(seconds / shape.threads / 60),
-            quicker.size ? quicker.data : "", quicker.size ? "." : "");
 }
 
 static const double *combined_weights(const hg_ctx *ctx, hg_arena *arena,

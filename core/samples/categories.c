@@ -16,8 +16,7 @@ static bool all_are_numbers(hg_column column, const hg_levels *levels) {
         hg_cell cell = hg_level_cell(column, levels, level);
         hg_meaning meaning = hg_table_read(column.table, cell).meaning;
         hg_spelling key;
-        if (meaning != HG_IS_EMPTY && meaning != HG_IS_MISSING &&
-            !hg_table_number_key(column.table, cell, &key)) {
+        if (!hg_is_gap(meaning) && !hg_table_number_key(column.table, cell, &key)) {
             return false;
         }
     }

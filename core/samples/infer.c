@@ -126,7 +126,7 @@ static size_t count_if_all_differ(const inference *job, size_t column) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = hg_rows_at(rows, i);
         hg_meaning meaning = hg_table_meaning(job->table, row, column);
-        if (meaning != HG_IS_EMPTY && meaning != HG_IS_MISSING) {
+        if (!hg_is_gap(meaning)) {
             if (levels.first_rows[levels.codes[i]] != row) {
                 return 0;
             }
@@ -142,8 +142,7 @@ static bool counts_rows(const inference *job, size_t column) {
     double offset = 0;
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = hg_rows_at(rows, i);
-        hg_cell cell = hg_table_cell(job->table, row, column);
-        double own = hg_table_read(job->table, cell).value - (double)row;
+        double own = hg_table_reading(job->table, row, column).value - (double)row;
         if (i > 0 && own != offset) {
             return false;
         }

@@ -4,7 +4,7 @@
 static size_t find_row(const hg_survey *survey, size_t column, uint8_t clues) {
     for (size_t i = 0;; i++) {
         size_t row = hg_rows_at(survey->rows, i);
-        if (hg_table_read(survey->table, hg_table_cell(survey->table, row, column)).clues & clues) {
+        if (hg_table_reading(survey->table, row, column).clues & clues) {
             return row;
         }
     }

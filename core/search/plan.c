@@ -74,7 +74,7 @@ static bool check_class_sizes(const hg_ctx *ctx, const hg_plan *plan, const size
            hg_fail_at(ctx, HG_E_INVALID_FOLDS, (hg_place){.option = "cv"},
                       "Class \"%.80s\" has %zu row%s%s, too few for %d folds. Add rows of it, "
                       "merge it with another class or leave it out%s.",
-                      classes->text[rarest], count, count == 1 ? "" : "s",
+                      classes->text[rarest], count, hg_plural(count),
                       plan->test.count ? " outside the test" : "", plan->n_folds,
                       count >= 2 ? ", or lower cv to that count" : "");
 }

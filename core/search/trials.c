@@ -37,7 +37,7 @@ typedef struct {
     hg_prepared training;
     hg_matrix test;
     hg_outcome truth;
-} bout;
+} fold_run;
 
 static bool share_problem(const hg_params *a, const hg_params *b) {
     return a->algorithm == b->algorithm &&
@@ -62,7 +62,8 @@ static bool form_families(const hg_ctx *ctx, hg_arena *arena, hg_trial *trials, 
         for (size_t i = first; i < count && (i == first || kin.count > 0); i++) {
             if (!placed[i] && share_problem(&trials[first].params, &trials[i].params)) {
                 hg_cost cost = hg_plan_fold_cost(job->plan, &trials[i].params, shape);
-                kin.cost.seconds += cost.seconds + 1e-6;
+                kin.cost.seconds +=
+                    cost.seconds + 1e-6; /* never 0, since progress is shared by it */
                 kin.cost.bytes = fmax(kin.cost.bytes, cost.bytes);
                 kin.members[kin.count++] = &trials[i];
                 placed[i] = true;
@@ -80,9 +81,8 @@ static bool form_families(const hg_ctx *ctx, hg_arena *arena, hg_trial *trials, 
     return hg_ok(ctx);
 }
 
-/* Keeps an attempt's failure as the result of some trials, unless it is the whole task's concern.
- */
-static void record_failure(const hg_ctx *ctx, const bout *match, const hg_task *attempt,
+/* Keeps an attempt's failure as the result of some trials, unless it concerns the whole task. */
+static void record_failure(const hg_ctx *ctx, const fold_run *run, const hg_task *attempt,
                            size_t first, size_t count) {
     const hg_error *error = hg_task_error(attempt);
     if (!error) {
@@ -93,49 +93,47 @@ static void record_failure(const hg_ctx *ctx, const bout *match, const hg_task *
         hg_fail_with(ctx, error);
         return;
     }
-    error = hg_memdup(ctx, match->search->arena, error, 1, sizeof *error);
+    error = hg_memdup(ctx, run->search->arena, error, 1, sizeof *error);
     for (size_t i = first; i < first + count; i++) {
-        match->family->members[i]->folds[match->fold].error = error;
+        run->family->members[i]->folds[run->fold].error = error;
     }
 }
 
-static void record_outcome(const hg_ctx *ctx, const bout *match, size_t cell,
+static void record_outcome(const hg_ctx *ctx, const fold_run *run, size_t cell,
                            const hg_outcome *outcome, bool converged) {
-    hg_trial *trial = match->family->members[cell];
-    hg_fold_result *result = &trial->folds[match->fold];
-    result->scored =
-        hg_metrics_compute(ctx, outcome, match->search->plan->metrics, result->metrics);
+    hg_trial *trial = run->family->members[cell];
+    hg_fold_result *result = &trial->folds[run->fold];
+    result->scored = hg_metrics_compute(ctx, outcome, run->search->plan->metrics, result->metrics);
     result->converged = converged;
     for (size_t i = 0; trial->predictions && i < outcome->count; i++) {
-        trial->predictions[match->split.test[i]] = outcome->answers.classes[i];
+        trial->predictions[run->split.test[i]] = outcome->answers.classes[i];
     }
 }
 
 static void report_swept(const hg_ctx *ctx, void *arg, size_t cell, const double *raw,
                          bool converged) {
-    const bout *match = arg;
-    hg_decider decider =
-        hg_decider_for(&match->family->members[cell]->params, match->truth.n_classes);
-    hg_outcome outcome = match->truth;
+    const fold_run *run = arg;
+    hg_decider decider = hg_decider_for(&run->family->members[cell]->params, run->truth.n_classes);
+    hg_outcome outcome = run->truth;
     HG_SCRATCH(scratch);
-    if (hg_outcome_allocate(ctx, &scratch, match->search->plan->metrics, &outcome) &&
+    if (hg_outcome_allocate(ctx, &scratch, run->search->plan->metrics, &outcome) &&
         hg_decide(ctx, &decider, raw, 0, outcome.count, &outcome.answers)) {
-        record_outcome(ctx, match, cell, &outcome, converged);
+        record_outcome(ctx, run, cell, &outcome, converged);
     }
 }
 
 /* A sweep that fails is not the end: the cells that it left are fitted one by one. */
-static void sweep_cells(const hg_ctx *ctx, bout *match) {
-    const family *kin = match->family;
-    int32_t n_classes = match->truth.n_classes;
+static void sweep_cells(const hg_ctx *ctx, fold_run *run) {
+    const family *kin = run->family;
+    int32_t n_classes = run->truth.n_classes;
     HG_SCRATCH(scratch);
     hg_params *cells = HG_NEW_RAW(ctx, &scratch, hg_params, kin->count);
     for (size_t i = 0; cells && i < kin->count; i++) {
         cells[i] = kin->members[i]->params;
         hg_decider decider = hg_decider_for(&cells[i], n_classes);
-        bool needs_sigmoids = (match->search->plan->metrics & HG_PROBABILITY_METRICS) &&
+        bool needs_sigmoids = (run->search->plan->metrics & HG_PROBABILITY_METRICS) &&
                               !hg_gives_probabilities(&decider);
-        if (needs_sigmoids || hg_decider_width(&decider) * match->test.rows > MOST_SWEPT_SCORES) {
+        if (needs_sigmoids || hg_decider_width(&decider) * run->test.rows > MOST_SWEPT_SCORES) {
             return;
         }
     }
@@ -143,81 +141,81 @@ static void sweep_cells(const hg_ctx *ctx, bout *match) {
         hg_task task;
         hg_ctx attempt = hg_attempt(ctx, &task);
         double start = hg_now();
-        cells->algorithm->sweep(&attempt, &match->training.problem,
-                                &(hg_sweep){cells, kin->count, match->test, report_swept, match});
+        cells->algorithm->sweep(&attempt, &run->training.problem,
+                                &(hg_sweep){cells, kin->count, run->test, report_swept, run});
         for (size_t i = 0; i < kin->count; i++) {
-            kin->members[i]->folds[match->fold].seconds = (hg_now() - start) / (double)kin->count;
+            kin->members[i]->folds[run->fold].seconds = (hg_now() - start) / (double)kin->count;
         }
     }
 }
 
 static void fit_cell(const hg_ctx *ctx, void *arg, size_t cell, int worker) {
     (void)worker;
-    const bout *match = arg;
-    hg_trial *trial = match->family->members[cell];
-    if (trial->folds[match->fold].scored) {
+    const fold_run *run = arg;
+    hg_trial *trial = run->family->members[cell];
+    if (trial->folds[run->fold].scored) {
         return;
     }
-    const hg_problem *problem = &match->training.problem;
-    unsigned metrics = match->search->plan->metrics;
+    const hg_problem *problem = &run->training.problem;
+    unsigned metrics = run->search->plan->metrics;
     hg_task task;
     hg_ctx attempt = hg_attempt(ctx, &task);
     HG_SCRATCH_TENSORS(tensors);
     hg_fit fit = {.params = trial->params, .tensors = &tensors};
     double start = hg_now();
     bool fitted = hg_classifier_fit(&attempt, problem, metrics & HG_PROBABILITY_METRICS, &fit);
-    trial->folds[match->fold].seconds = hg_now() - start;
+    trial->folds[run->fold].seconds = hg_now() - start;
 
     attempt.share = 0;
     hg_classifier classifier;
-    hg_outcome outcome = match->truth;
+    hg_outcome outcome = run->truth;
     if (fitted &&
         hg_classifier_open(&attempt, &tensors, &fit.params, problem->x.cols, problem->n_classes,
                            &classifier) &&
         hg_outcome_allocate(&attempt, &tensors.arena, metrics, &outcome) &&
-        hg_classifier_answer(&attempt, &classifier, NULL, &match->test, &outcome.answers)) {
-        record_outcome(&attempt, match, cell, &outcome, fit.converged);
+        hg_classifier_answer(&attempt, &classifier, NULL, &run->test, &outcome.answers)) {
+        record_outcome(&attempt, run, cell, &outcome, fit.converged);
     }
-    record_failure(ctx, match, &task, cell, 1);
+    record_failure(ctx, run, &task, cell, 1);
 }
 
-static bool prepare_bout(const hg_ctx *ctx, hg_tensors *tensors, bout *match) {
-    const hg_plan *plan = match->search->plan;
+static bool prepare_fold(const hg_ctx *ctx, hg_tensors *tensors, fold_run *run) {
+    const hg_plan *plan = run->search->plan;
     const hg_samples *samples = plan->train.samples;
     hg_arena *arena = &tensors->arena;
-    if (!hg_folds_split(ctx, arena, plan->folds, plan->train.rows, plan->train.count, match->fold,
-                        &match->split)) {
+    if (!hg_folds_split(ctx, arena, plan->folds, plan->train.rows, plan->train.count, run->fold,
+                        &run->split)) {
         return false;
     }
-    hg_selection train = {samples, match->split.train, match->split.n_train};
-    hg_selection test = {samples, match->split.test, match->split.n_test};
-    match->truth = hg_selection_truth(ctx, arena, &test, plan->positive);
-    return hg_prepare(ctx, arena, &train, &match->family->members[0]->params, tensors,
-                      &match->training) &&
-           hg_pipeline_apply(ctx, arena, match->training.pipeline, &samples->frame, test.rows,
-                             test.count, &match->test);
+    hg_selection train = {samples, run->split.train, run->split.n_train};
+    hg_selection test = {samples, run->split.test, run->split.n_test};
+    run->truth = hg_selection_truth(ctx, arena, &test, plan->positive);
+    return hg_prepare(ctx, arena, &train, &run->family->members[0]->params, tensors,
+                      &run->training) &&
+           hg_pipeline_apply(ctx, arena, run->training.pipeline, &samples->frame, test.rows,
+                             test.count, &run->test);
 }
 
-static void run_bout(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+static void run_fold(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     (void)worker;
     const search *job = arg;
     size_t n_folds = (size_t)job->plan->n_folds;
     const family *kin = &job->families[index / n_folds];
-    bout match = {.search = job, .family = kin, .fold = (int32_t)(index % n_folds)};
+    fold_run run = {.search = job, .family = kin, .fold = (int32_t)(index % n_folds)};
     HG_SCRATCH_TENSORS(tensors);
     hg_task task;
     hg_ctx attempt = hg_attempt(ctx, &task);
     attempt.share = 0;
     attempt.warnings = index == 0 ? job->warnings : NULL;
-    if (!prepare_bout(&attempt, &tensors, &match)) {
-        record_failure(ctx, &match, &task, 0, kin->count);
+    if (!prepare_fold(&attempt, &tensors, &run)) {
+        record_failure(ctx, &run, &task, 0, kin->count);
         return;
     }
     hg_ctx part = hg_part(ctx, (double)job->n_families * kin->cost.seconds / job->seconds);
     if (kin->count > 1 && kin->members[0]->params.algorithm->sweep) {
-        sweep_cells(&part, &match);
+        sweep_cells(&part, &run);
     }
-    hg_parallel_for_at_most(&part, job->cell_workers, kin->count, fit_cell, &match);
+    hg_parallel_for_at_most(&part, job->cell_workers, kin->count, fit_cell, &run);
 }
 
 bool hg_trials_run(const hg_ctx *ctx, hg_arena *arena, const hg_plan *plan, hg_trial *trials,
@@ -237,7 +235,7 @@ bool hg_trials_run(const hg_ctx *ctx, hg_arena *arena, const hg_plan *plan, hg_t
     }
     int workers = (int)fmax(1, fmin(hg_threads(ctx), (double)hg_budget_spare(ctx) / 2 / bytes));
     job.cell_workers = workers == hg_threads(ctx) ? workers : 1;
-    if (!hg_parallel_for_at_most(ctx, workers, job.n_families * (size_t)plan->n_folds, run_bout,
+    if (!hg_parallel_for_at_most(ctx, workers, job.n_families * (size_t)plan->n_folds, run_fold,
                                  &job)) {
         return false;
     }

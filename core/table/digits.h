@@ -11,26 +11,28 @@ enum {
     HG_WORD_DIGITS = 19,  /* a uint64_t does */
 };
 
-static const uint64_t hg_powers_of_ten[HG_WORD_DIGITS + 1] = {1,
-                                                              10,
-                                                              100,
-                                                              1000,
-                                                              10000,
-                                                              100000,
-                                                              1000000,
-                                                              10000000,
-                                                              100000000,
-                                                              1000000000,
-                                                              10000000000,
-                                                              100000000000,
-                                                              1000000000000,
-                                                              10000000000000,
-                                                              100000000000000,
-                                                              1000000000000000,
-                                                              10000000000000000,
-                                                              100000000000000000,
-                                                              1000000000000000000,
-                                                              10000000000000000000U};
+static const uint64_t hg_powers_of_ten[HG_WORD_DIGITS + 1] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+    10000000000000000000U,
+};
 
 /* Steps over digits and adds them to `*value`, which wraps around if there are too many. */
 static inline const char *hg_scan_digits(const char *at, uint64_t *value) {
@@ -75,6 +77,14 @@ static inline const char *hg_scan_many_digits(const char *at, const char *limit,
     return hg_scan_digits(at, value);
 }
 
+/* With no branch, since signs come at random. */
+static inline void hg_store_signed(double size, bool negative, double *value) {
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits |= (uint64_t)negative << 63;
+    memcpy(value, &bits, sizeof bits);
+}
+
 /* Reads "123," or " -45," if it ends within the eight bytes at `at`, and returns its length, or 0.
  * The comma is found first, so that the next number need not wait for this one. */
 static inline size_t hg_scan_short_integer(const char *at, double *value) {
@@ -95,8 +105,7 @@ static inline size_t hg_scan_short_integer(const char *at, double *value) {
     if ((count == 0) | leading_zero | (hg_mark_non_digits(word) != 0)) {
         return 0;
     }
-    static const double signs[] = {1, -1};
-    *value = (double)(int64_t)hg_join_digits(word) * signs[minus];
+    hg_store_signed((double)(int64_t)hg_join_digits(word), minus, value);
     return length + 1;
 }
 
@@ -149,9 +158,6 @@ static inline bool hg_decimal_value(const hg_decimal *number, double *value) {
     } else {
         return false;
     }
-    uint64_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    bits |= (uint64_t)(*number->start == '-') << 63;
-    memcpy(value, &bits, sizeof bits);
+    hg_store_signed(size, *number->start == '-', value);
     return true;
 }

@@ -8,11 +8,15 @@ typedef enum {
     HG_IS_BOOLEAN,
     HG_IS_EMPTY,
     HG_IS_MISSING, /* NA and its like: a gap among numbers, but a word among words */
-    HG_IS_DATE,
+    HG_IS_DATE,    /* those from here on cannot stand in a column of numbers */
     HG_IS_TEXT,
     HG_IS_NESTED,
     HG_MEANINGS,
 } hg_meaning;
+
+static inline bool hg_is_gap(hg_meaning meaning) {
+    return meaning == HG_IS_EMPTY || meaning == HG_IS_MISSING;
+}
 
 /* Clues in how a number was written. */
 enum {

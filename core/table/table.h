@@ -124,8 +124,12 @@ static inline hg_reading hg_table_read(const hg_table *table, hg_cell cell) {
                                         : table->readings[(size_t)cell.value];
 }
 
+static inline hg_reading hg_table_reading(const hg_table *table, size_t row, size_t column) {
+    return hg_table_read(table, hg_table_cell(table, row, column));
+}
+
 static inline hg_meaning hg_table_meaning(const hg_table *table, size_t row, size_t column) {
-    return (hg_meaning)hg_table_read(table, hg_table_cell(table, row, column)).meaning;
+    return (hg_meaning)hg_table_reading(table, row, column).meaning;
 }
 
 /* The cell as it was written. The result may be in `spare`. */

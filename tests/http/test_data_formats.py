@@ -131,6 +131,18 @@ def test_a_misshapen_body_is_explained(hinged, body, code, words):
     try_fit(hinged, body).problem(400, code, words)
 
 
+def test_long_lists_of_integers_are_read_whole(hinged):
+    X = np.random.default_rng(0).integers(-9, 10, (300, 9)) * 10 ** np.arange(9)
+    y = X[:, 1] * 11
+    for separators in (",", ":"), (", ", ": "):
+        body = json.dumps({"y": y.tolist(), "X": X.tolist()}, separators=separators)
+        model, rows = learned(hinged, body)
+        assert (model["classes"], rows) == (sorted(set(y.tolist())), X.tolist())
+    for fault in "01", "-", "1-", "":
+        body = '{"X": [[1], [2]], "y": [%s]}' % ", ".join(["7"] * 99 + [fault] + ["7"] * 9)
+        try_fit(hinged, body).problem(400, "invalid_json")
+
+
 def test_escapes_are_undone(hinged):
     labels = ['a"b\\/\b\f\n\r\t', "é😀"]
     assert hinged.fit("data", json.dumps({"X": [[0], [1]], "y": labels}))["classes"] == labels
@@ -163,6 +175,16 @@ def test_npy_of_any_type_and_order(hinged, dtype, order):
     table = (table / 8 if "f" in dtype else abs(table) if "u" in dtype else table).astype(dtype)
     table[:, -1] = 0, 1, 1
     assert learned(hinged, npy(np.asarray(table, order=order)))[1] == table[:, :2].tolist()
+
+
+def test_a_gap_or_a_fault_far_down_an_array_is_found(hinged):
+    table = np.column_stack([np.arange(900.0)[:, None] * np.arange(1, 8), np.arange(900) % 2])
+    expected = table[:, :-1].copy()
+    table[600, 2], expected[600, 2] = np.nan, 449 * 3
+    assert learned(hinged, npy(table))[1] == expected.tolist()
+    table[800, 4] = np.inf
+    problem = try_fit(hinged, npy(table)).problem(400, "invalid_value")
+    assert (problem["row"], problem["column"]) == (801, "x4")
 
 
 def test_a_large_transposed_array(hinged):

@@ -6,13 +6,9 @@ import numpy as np
 import pytest
 
 from reference import csv_bytes
+from tables import as_libsvm
 
 PATH = "/v1/models/foreign"
-
-
-def as_text(X, y, first=1):
-    return "".join(f"{label} " + " ".join(f"{j}:{value!r}" for j, value in enumerate(row, first)
-                                          if value) + "\n" for row, label in zip(X.tolist(), y))
 
 
 def noisy(labels, rows, seed, cols=6):
@@ -52,25 +48,25 @@ def tools(tmp_path):
 @pytest.mark.parametrize("labels", [[1, -1], [0, 7], [7, 0], [5, -2, 9, 0, 3]], ids=str)
 @pytest.mark.parametrize("flags", ["-t 0", "-t 1 -r 1 -b 1", "-t 2 -b 1", "-t 3 -g 0.05", "-s 1"])
 def test_an_imported_model_predicts_as_svm_predict_does(hinged, tools, labels, flags):
-    model = tools.train(as_text(*noisy(labels, 150, 0)), flags)
+    model = tools.train(as_libsvm(*noisy(labels, 150, 0)), flags)
     description = hinged.put(PATH, model).ok()
     assert (description["classes"], description["n_features"]) == (sorted(labels), 6)
     X, y = noisy(labels, 600, 1)
-    assert hinged.predict("foreign", as_text(X, y)) == tools.predict(model, as_text(X, y))
-    assert hinged.predict("foreign", X) == tools.predict(model, as_text(X, y))
+    assert hinged.predict("foreign", as_libsvm(X, y)) == tools.predict(model, as_libsvm(X, y))
+    assert hinged.predict("foreign", X) == tools.predict(model, as_libsvm(X, y))
     if "-b" in flags:
         np.testing.assert_allclose(hinged.probabilities("foreign", X),
-                                   tools.probabilities(model, as_text(X, y)), atol=3e-3)
+                                   tools.probabilities(model, as_libsvm(X, y)), atol=3e-3)
     else:
         hinged.post(f"{PATH}/probability", X).problem(409)
 
 
 @pytest.mark.parametrize("first", [0, 1])
 def test_indices_that_no_vector_has_still_count_in_a_distance(hinged, tools, first):
-    model = tools.train(as_text(*noisy([2, 1, 3], 150, 0), first), "-b 1")
+    model = tools.train(as_libsvm(*noisy([2, 1, 3], 150, 0), first), "-b 1")
     X, y = noisy([2, 1, 3], 200, 1, cols=9)
-    rows = as_text(X, y, first)
-    assert tools.predict(model, rows) != tools.predict(model, as_text(X[:, :6], y, first))
+    rows = as_libsvm(X, y, first)
+    assert tools.predict(model, rows) != tools.predict(model, as_libsvm(X[:, :6], y, first))
     hinged.put(PATH, model).ok()
     assert hinged.predict("foreign", rows) == tools.predict(model, rows)
     hinged.put(PATH, model, n_features=9).ok()
@@ -80,7 +76,7 @@ def test_indices_that_no_vector_has_still_count_in_a_distance(hinged, tools, fir
 
 def test_a_wide_sparse_model(hinged, tools):
     X, y = noisy([1, 2], 60, 0)
-    rows = as_text(X, y).replace(" 6:", " 900000:")
+    rows = as_libsvm(X, y).replace(" 6:", " 900000:")
     model = tools.train(rows)
     hinged.put(PATH, model.replace("\n", "\r\n")).ok()
     assert hinged.predict("foreign", rows) == tools.predict(model, rows)
@@ -99,7 +95,7 @@ def test_an_exported_model_predicts_alike_in_svm_predict(hinged, tools, labels, 
                coef0=0.5)
     exported = hinged.get(f"{PATH}/export", format="libsvm")
     X, y = rows(300, 1)
-    text = as_text(X, y)
+    text = as_libsvm(X, y)
     assert (exported.headers["Hinged-Warnings"] == "needs_range_file") == (scaler != "none")
     if scaler != "none":
         ranges = hinged.get(f"{PATH}/export", format="svm-scale").text
@@ -116,7 +112,7 @@ def test_what_cannot_be_expressed_is_refused_with_the_reason(hinged, tools):
         ({"X": X, "y": y}, {"multiclass": "ovr"}, "one-vs-rest"),
         ({"X": X @ X.T, "y": y}, {"kernel": "precomputed"}, "precomputed"),
         ({"X": X, "y": y * 2**40}, {}, "32-bit"),
-        (as_text(X, y, 0), {"scaler": "maxabs"}, "index 0"),
+        (as_libsvm(X, y, 0), {"scaler": "maxabs"}, "index 0"),
         (csv_bytes("house_votes"), {}, "categories"),
         (csv_bytes("iris"), {"scaler": "none"}, "labels=positions"),
     ]:

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import (PredefinedSplit, StratifiedKFold, cross_val_predict,
+                                     cross_val_score)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, label_binarize
