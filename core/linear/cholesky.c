@@ -1,8 +1,10 @@
 #include "core/linear/cholesky.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 #include "core/linear/products.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 
 enum { PANEL = 24, BAND = 48, INVERSE_STRIP = 32, SMALLEST_SHARED = 256 };

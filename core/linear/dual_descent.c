@@ -1,7 +1,9 @@
 #include "core/linear/dual_descent.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/newton/newton.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 
 typedef struct {
@@ -29,14 +31,15 @@ static bool visit(descent *job, size_t at, hg_row row) {
     double sign = 2 * job->lesson->labels[at] - 1;
     double old = job->dual->multipliers[at];
     double upper = job->squared ? INFINITY : 1;
-    double score = hg_design_dot(design, row, weights) + design->bias * weights[design->cols];
+    double score =
+        hg_row_dot(design->products, row, weights) + design->bias * weights[design->cols];
     double slope = sign * score - 1 + (job->squared ? old / 2 : 0);
     if ((old == 0 && slope > job->before.high) || (old == upper && slope < job->before.low)) {
         return false;
     }
     bool blocked = (old == 0 && slope > 0) || (old == upper && slope < 0);
-    job->seen.low = fmin(job->seen.low, blocked ? 0 : slope);
-    job->seen.high = fmax(job->seen.high, blocked ? 0 : slope);
+    job->seen.low = hg_lesser(job->seen.low, blocked ? 0 : slope);
+    job->seen.high = hg_greater(job->seen.high, blocked ? 0 : slope);
     if (blocked || slope == 0) {
         return true;
     }
@@ -45,9 +48,9 @@ static bool visit(descent *job, size_t at, hg_row row) {
     }
     double cost = job->cost * job->lesson->weights[at];
     double best = old - slope / (cost * job->norms[at] + (job->squared ? 0.5 : 0));
-    job->dual->multipliers[at] = fmin(fmax(best, 0), upper);
+    job->dual->multipliers[at] = hg_lesser(hg_greater(best, 0), upper);
     double change = (job->dual->multipliers[at] - old) * cost * sign;
-    hg_design_add(design, row, change, weights);
+    hg_row_add(design->products, row, change, weights);
     weights[design->cols] += change * design->bias;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "core/linear/linear_model.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 #include "core/svm/expansion.h"
 
@@ -63,13 +64,14 @@ static bool save_widened(const hg_ctx *ctx, const hg_features *features, double 
                          size_t outputs, hg_tensors *tensors) {
     HG_SCRATCH(scratch);
     size_t width = hg_design_width(&features->design);
-    size_t cols = features->cols;
+    size_t cols = features->span->wide.cols;
     hg_vectors wide = {HG_NEW(ctx, &scratch, double, outputs *(cols + 1)), outputs, cols + 1};
     for (size_t k = 0; k < outputs && hg_ok(ctx); k++, weights += width) {
         hg_span_widen(features->span, weights, wide.values + k * wide.step);
         wide.values[k * wide.step + cols] = weights[width - 1];
     }
-    return hg_ok(ctx) && save_vectors(ctx, features, wide, NULL, cols, tensors);
+    return hg_ok(ctx) &&
+           save_vectors(ctx, features, wide, features->design.used, features->cols, tensors);
 }
 
 bool hg_linear_save(const hg_ctx *ctx, const hg_features *features, double *weights, size_t outputs,

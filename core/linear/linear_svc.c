@@ -1,11 +1,13 @@
 /* The linear support vector classifier. As in LIBLINEAR, the intercept is the weight of a column of
  * ones, and is penalised with the rest. */
+#include "core/linear/compare.h"
 #include "core/linear/dual_descent.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/newton/primal.h"
 #include "core/linear/primal_descent.h"
 #include "core/linear/shared_options.h"
 
+#include "core/linear/compare.h"
 #include <string.h>
 
 enum {
@@ -51,7 +53,7 @@ static double update_multipliers(hg_risk *risk) {
         double shortfall = 1 - (2 * risk->lesson->labels[i] - 1) * risk->scores[i];
         double next = fmin(fmax(risk->multipliers[i] + risk->sharpness * shortfall, 0), 1);
         double moved = fabs(next - risk->multipliers[i]);
-        largest = moved > largest ? moved : largest; /* fmax() here crashes gcc 12 for aarch64 */
+        largest = hg_greater(moved, largest); /* fmax() here crashes gcc 12 for aarch64 */
         risk->multipliers[i] = next;
     }
     return largest / risk->sharpness;

@@ -1,6 +1,7 @@
 /* Logistic regression. The intercept is not penalised, and several classes share a softmax. */
 #include "core/linear/logistic.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/shared_options.h"
 

@@ -1,6 +1,7 @@
 #include "core/linear/machines.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 #include "core/linear/linear_model.h"
 #include "core/select/buckets.h"
 

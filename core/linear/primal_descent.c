@@ -8,8 +8,10 @@
  * accelerated gradient schemes", 2015). */
 #include "core/linear/primal_descent.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/newton/newton.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 
 enum { STAGE_PASSES = 5, TRANSPOSED_AT_ONCE = 8 };
@@ -118,12 +120,8 @@ static bool prepare(const hg_ctx *ctx, hg_arena *arena, descent *job) {
 }
 
 static double pull_on(const descent *job, size_t weight) {
-    return 2 *
-           hg_design_dot(job->lesson->design, hg_matrix_row(&job->columns, weight), job->losing);
-}
-
-static inline double above_zero(double value) {
-    return value > 0 ? value : 0;
+    return 2 * hg_row_dot(job->lesson->design->products, hg_matrix_row(&job->columns, weight),
+                          job->losing);
 }
 
 /* Three norms of the shortest subgradient. */
@@ -139,10 +137,10 @@ static norms measure(descent *job, double penalty) {
     for (size_t j = 0; j < job->columns.rows; j++) {
         double pull = job->pulls[j] = pull_on(job, j);
         double excess = job->weights[j] != 0 ? fabs(pull - copysign(penalty, job->weights[j]))
-                                             : above_zero(fabs(pull) - penalty);
+                                             : hg_greater(fabs(pull) - penalty, 0);
         found.sum += excess;
         found.length += excess * excess;
-        found.largest = excess > found.largest ? excess : found.largest;
+        found.largest = hg_greater(excess, found.largest);
     }
     found.length = sqrt(found.length);
     return found;
@@ -171,7 +169,7 @@ static void carry_on(descent *job) {
     }
     for (size_t i = 0; i < job->lesson->count; i++) {
         extrapolate(&job->slacks[i], &job->last_slacks[i], momentum);
-        job->losing[i] = above_zero(job->slacks[i]);
+        job->losing[i] = hg_greater(job->slacks[i], 0);
     }
 }
 
@@ -179,7 +177,7 @@ static void lower_slacks(hg_row column, double change, double *restrict slacks,
                          double *restrict losing) {
     for (size_t i = 0; !column.columns && i < column.count; i++) {
         slacks[i] -= change * column.values[i];
-        losing[i] = above_zero(slacks[i]);
+        losing[i] = hg_greater(slacks[i], 0);
     }
     for (size_t at = 0; column.columns && at < column.count; at++) {
         size_t i = column.columns[at];
@@ -195,7 +193,7 @@ static void make_pass(descent *job, hg_random *random) {
     for (size_t at = 0; at < job->n_active; at++) {
         size_t j = job->active[at];
         double aim = job->weights[j] * job->bounds[j] + pull_on(job, j);
-        double next = copysign(above_zero(fabs(aim) - job->penalty), aim) / job->bounds[j] + 0.0;
+        double next = copysign(hg_greater(fabs(aim) - job->penalty, 0), aim) / job->bounds[j] + 0.0;
         if (next != job->weights[j]) {
             lower_slacks(hg_matrix_row(&job->columns, j), next - job->weights[j], job->slacks,
                          job->losing);

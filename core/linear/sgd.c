@@ -77,7 +77,7 @@ static double loss_at(const walker *self, double margin, double *fall) {
 static double step(walker *self, size_t at, hg_row row) {
     const hg_design *design = self->lesson->design;
     double sign = 2 * self->lesson->labels[at] - 1;
-    double product = hg_design_dot(design, row, self->vector);
+    double product = hg_row_dot(design->products, row, self->vector);
     double fall;
     double objective = loss_at(self, sign * (self->scale * product + self->intercept), &fall) +
                        self->alpha / 2 * self->scale * self->scale * self->squares;
@@ -89,10 +89,10 @@ static double step(walker *self, size_t at, hg_row row) {
         double factor = update / self->scale;
         double norm = design->products->dot(row.values, row.values, row.count);
         self->squares += factor * (2 * product + factor * norm);
-        hg_design_add(design, row, factor, self->vector);
+        hg_row_add(design->products, row, factor, self->vector);
         self->intercept += update * self->intercept_rate;
         if (self->summed_scales > 0) {
-            hg_design_add(design, row, factor * self->summed_scales, self->surplus);
+            hg_row_add(design->products, row, factor * self->summed_scales, self->surplus);
         }
     }
     if (self->steps >= self->average_from) {
@@ -133,16 +133,16 @@ static bool solve(const hg_ctx *ctx, const hg_assignment *assignment, double *we
     double alpha = hg_param_number(params, "alpha");
     double average = hg_param_number(params, "average");
     HG_SCRATCH(scratch);
-    walker self = {
-        .lesson = lesson,
-        .hinge = hg_param_is(params, "loss", "hinge"),
-        .alpha = alpha,
-        .head_start = pow(alpha, -0.75),
-        .intercept_rate = hg_design_is_sparse(lesson->design) ? SPARSE_INTERCEPT_RATE : 1,
-        .vector = weights,
-        .scale = 1,
-        .average_from = average > 0 ? average : INFINITY,
-        .surplus = HG_NEW(ctx, &scratch, double, average > 0 ? lesson->design->cols : 0)};
+    walker self = {.lesson = lesson,
+                   .hinge = hg_param_is(params, "loss", "hinge"),
+                   .alpha = alpha,
+                   .head_start = pow(alpha, -0.75),
+                   .intercept_rate = lesson->design->mostly_zero ? SPARSE_INTERCEPT_RATE : 1,
+                   .vector = weights,
+                   .scale = 1,
+                   .average_from = average > 0 ? average : INFINITY,
+                   .surplus =
+                       HG_NEW(ctx, &scratch, double, average > 0 ? lesson->design->cols : 0)};
     uint32_t *order = hg_every_row(ctx, &scratch, lesson->count);
     hg_batch batch;
     hg_batch_open(ctx, &scratch, lesson->design, &batch);

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
 from daemon import npy
+from tables import as_sparse
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
@@ -17,15 +18,10 @@ def test_vote_fractions_are_scikit_learns(hinged, metric, weights, cols):
     rare = sparse.random(700, cols, 0.5 if cols < 1000 else 3 / cols, random_state=0)
     X = sparse.hstack([random.normal(size=(700, 3)), rare]).tocsr()
     y = random.integers(0, 4, 600)
-
-    def rows(part):
-        return {"shape": part.shape, "indptr": part.indptr, "indices": part.indices,
-                "data": part.data}
-
     options = {"metric": metric, "weights": weights, "n_neighbors": 7}
-    hinged.fit("knn", {"X": rows(X[:600]), "y": y}, algorithm="knn", **options)
+    hinged.fit("knn", {"X": as_sparse(X[:600]), "y": y}, algorithm="knn", **options)
     peer = KNeighborsClassifier(algorithm="brute", **options).fit(X[:600].toarray(), y)
-    np.testing.assert_allclose(hinged.probabilities("knn", {"X": rows(X[600:])}),
+    np.testing.assert_allclose(hinged.probabilities("knn", {"X": as_sparse(X[600:])}),
                                peer.predict_proba(X[600:].toarray()), atol=1e-9)
 
 

@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 
 from daemon import npy, warning_codes
 from reference import arrays
+from tables import as_sparse
 
 LINEAR = ["linear_svc", "sgd", "logistic_regression"]
 
@@ -30,9 +31,7 @@ def fit(daemon, X, y, algorithm, **options):
 
 
 def rows(X):
-    if not sparse.issparse(X):
-        return X
-    return {"shape": X.shape, "indptr": X.indptr, "indices": X.indices, "data": X.data}
+    return as_sparse(X) if sparse.issparse(X) else X
 
 
 def scores(daemon, X):
@@ -49,6 +48,9 @@ def data(name):
     if name == "wide":
         X, y = make_classification(60, 600, n_informative=20, n_classes=3, random_state=0)
         return X / 10, y
+    if name == "wide sparse":
+        X = sparse.random(50, 3000, 0.1, "csr", random_state=0)
+        return X, np.arange(50) % 5
     if name == "sparse":
         X = sparse.random(200, 2000, 0.01, "csr", random_state=0)
         return X, (X @ np.random.default_rng(0).normal(size=2000) > 0).astype(int)
@@ -74,7 +76,8 @@ def assert_optimal(slopes, weights, l1, atol):
     assert np.abs(subgradient(slopes, weights, l1)).max() < atol
 
 
-@pytest.mark.parametrize("name", ["wine", "breast_cancer", "raw iris", "wide", "sparse"])
+@pytest.mark.parametrize("name", ["wine", "breast_cancer", "raw iris", "wide", "sparse",
+                                  "wide sparse"])
 @pytest.mark.parametrize("options", [{}, {"C": 20, "fit_intercept": False}], ids=str)
 def test_logistic_probabilities_are_scikit_learns(hinged, name, options):
     X, y = data(name)
@@ -83,7 +86,8 @@ def test_logistic_probabilities_are_scikit_learns(hinged, name, options):
     np.testing.assert_allclose(hinged.probabilities("m", {"X": rows(X)}), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["raw wine", "raw breast_cancer", "digits", "wide", "sparse"])
+@pytest.mark.parametrize("name", ["raw wine", "raw breast_cancer", "digits", "wide", "sparse",
+                                  "wide sparse"])
 @pytest.mark.parametrize("l1_ratio", [0, 0.4, 1])
 def test_logistic_regression_reaches_the_optimum(hinged, name, l1_ratio):
     X, y = data(name)

@@ -8,6 +8,7 @@ from sklearn.ensemble import (AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from daemon import npy, warning_codes
+from tables import as_sparse
 
 ALGORITHMS = ["decision_tree", "random_forest", "adaboost", "gradient_boosting"]
 
@@ -27,12 +28,6 @@ def weights_of(kind, rows):
     random = np.random.default_rng(0)
     return {"equal": np.ones(rows), "whole": random.integers(1, 5, rows).astype(float),
             "real": random.lognormal(0, 1, rows)}[kind]
-
-
-def sparse(X):
-    rows, columns = np.nonzero(X)
-    return {"shape": X.shape, "indptr": np.searchsorted(rows, np.arange(len(X) + 1)),
-            "indices": columns, "data": X[rows, columns]}
 
 
 def fit(hinged, algorithm, X, y, weights=None, **options):
@@ -276,8 +271,8 @@ def test_neither_storage_nor_constant_columns_change_anything(hinged, algorithm,
     fit(hinged, algorithm, X, y, weights)
     expected = hinged.scores("trees", npy(X))
     X = np.column_stack([np.zeros(400), X])
-    hinged.fit("trees", {"X": sparse(X), "y": y, "sample_weight": weights}, algorithm=algorithm)
-    assert np.array_equal(hinged.scores("trees", {"X": sparse(X)}), expected)
+    hinged.fit("trees", {"X": as_sparse(X), "y": y, "sample_weight": weights}, algorithm=algorithm)
+    assert np.array_equal(hinged.scores("trees", {"X": as_sparse(X)}), expected)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -1,12 +1,14 @@
 #include "core/linear/design/design.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 
 enum {
     BATCH_VALUES = 40 << 10, /* so that a batch stays in the second-level cache */
     FEWEST_BATCH_ROWS = 4,
     MAPPED_PER_TASK = 10 * HG_ROW_GROUP,
+    OUTPUT_GROUP = 4, /* that one reading of a sparse row serves */
     CACHE_LINE = 64,
     PREFETCHED_BYTES = 512, /* of a row; the processor follows a longer one by itself */
 };
@@ -20,6 +22,7 @@ static hg_design design_of(const hg_matrix *matrix, size_t cols) {
                        .row_values = sparse
                                          ? (double)hg_matrix_stored(matrix) / (double)matrix->rows
                                          : (double)cols,
+                       .mostly_zero = sparse,
                        .products = hg_products_best(),
                        .matrix = *matrix};
 }
@@ -203,25 +206,59 @@ void hg_design_prefetch(const hg_design *design, const uint32_t *rows, size_t co
     }
 }
 
+/* This and add_sparse() are called with a constant for `outputs`, which unrolls their loops. */
+static inline void score_sparse(const hg_batch *batch, size_t outputs, const double *weights,
+                                double *scores, size_t step) {
+    size_t width = hg_design_width(batch->design);
+    for (size_t i = 0; i < batch->count; i++) {
+        hg_row row = batch->sparse[i];
+        double sums[OUTPUT_GROUP] = {0};
+        for (size_t at = 0; at < row.count; at++) {
+            for (size_t k = 0; k < outputs; k++) {
+                sums[k] += row.values[at] * weights[k * width + row.columns[at]];
+            }
+        }
+        for (size_t k = 0; k < outputs; k++) {
+            scores[k * step + i] = sums[k];
+        }
+    }
+}
+
 void hg_batch_score(const hg_batch *batch, const double *weights, size_t outputs, double *scores,
                     size_t step) {
     const hg_design *design = batch->design;
     size_t width = hg_design_width(design);
-    bool sparse = hg_design_is_sparse(design);
-    if (!sparse) {
+    if (!hg_design_is_sparse(design)) {
         design->products->dots((hg_dense_rows){batch->values, batch->count, design->cols},
                                (hg_vectors){(double *)weights, outputs, width},
                                (hg_per_row){scores, 1, step});
     }
-    for (size_t k = 0; k < outputs; k++) {
-        const double *own = weights + k * width;
-        double *out = scores + k * step;
-        for (size_t i = 0; sparse && i < batch->count; i++) {
-            out[i] = hg_design_dot(design, batch->sparse[i], own);
+    for (size_t k = 0; hg_design_is_sparse(design) && k < outputs; k += OUTPUT_GROUP) {
+#pragma GCC unroll 4
+        for (size_t fixed = 1; fixed <= OUTPUT_GROUP; fixed++) {
+            if (fixed == hg_min(OUTPUT_GROUP, outputs - k)) {
+                score_sparse(batch, fixed, weights + k * width, scores + k * step, step);
+            }
         }
-        double intercept = design->bias * own[design->cols];
+    }
+    for (size_t k = 0; k < outputs; k++) {
+        double intercept = design->bias * weights[k * width + design->cols];
         for (size_t i = 0; i < batch->count; i++) {
-            out[i] += intercept;
+            scores[k * step + i] += intercept;
+        }
+    }
+}
+
+static inline void add_sparse(const hg_batch *batch, size_t outputs, const double *restrict factors,
+                              double *restrict sums) {
+    size_t width = hg_design_width(batch->design);
+    for (size_t i = 0; i < batch->count; i++) {
+        hg_row row = batch->sparse[i];
+        for (size_t at = 0; at < row.count; at++) {
+            double value = row.values[at];
+            for (size_t k = 0; k < outputs; k++) {
+                sums[k * width + row.columns[at]] += factors[k * HG_BATCH + i] * value;
+            }
         }
     }
 }
@@ -229,17 +266,21 @@ void hg_batch_score(const hg_batch *batch, const double *weights, size_t outputs
 void hg_batch_add(const hg_batch *batch, const double *factors, size_t outputs, double *sums) {
     const hg_design *design = batch->design;
     size_t width = hg_design_width(design);
-    bool sparse = hg_design_is_sparse(design);
-    if (!sparse) {
+    if (!hg_design_is_sparse(design)) {
         design->products->combine((hg_dense_rows){batch->values, batch->count, design->cols},
                                   (hg_per_row){(double *)factors, 1, HG_BATCH},
                                   (hg_vectors){sums, outputs, width});
     }
-    for (size_t k = 0; k < outputs; k++) {
-        const double *own = factors + k * HG_BATCH;
-        for (size_t i = 0; sparse && i < batch->count; i++) {
-            hg_design_add(design, batch->sparse[i], own[i], sums + k * width);
+    for (size_t k = 0; hg_design_is_sparse(design) && k < outputs; k += OUTPUT_GROUP) {
+#pragma GCC unroll 4
+        for (size_t fixed = 1; fixed <= OUTPUT_GROUP; fixed++) {
+            if (fixed == hg_min(OUTPUT_GROUP, outputs - k)) {
+                add_sparse(batch, fixed, factors + k * HG_BATCH, sums + k * width);
+            }
         }
-        sums[k * width + design->cols] += design->bias * design->products->sum(own, batch->count);
+    }
+    for (size_t k = 0; k < outputs; k++) {
+        sums[k * width + design->cols] +=
+            design->bias * design->products->sum(factors + k * HG_BATCH, batch->count);
     }
 }

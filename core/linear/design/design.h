@@ -6,6 +6,7 @@
 
 #include "core/linear/design/nystroem.h"
 #include "core/linear/design/polynomial.h"
+#include "core/linear/design/rows.h"
 
 enum {
     HG_BATCH = 128,
@@ -18,6 +19,7 @@ typedef struct {
     double bias; /* what the intercept multiplies: 1, or 0 to fit none */
     size_t batch_rows;
     double row_values; /* held by a row, on average */
+    bool mostly_zero;  /* the features are sparse, or were before span.h restated them */
     const hg_products *products;
 
     hg_matrix matrix;     /* the features, or what `polynomial` maps */
@@ -72,26 +74,4 @@ static inline hg_row hg_batch_row(const hg_batch *batch, size_t i) {
     return hg_design_is_sparse(batch->design)
                ? batch->sparse[i]
                : (hg_row){batch->design->cols, batch->values[i], NULL};
-}
-
-/* These two leave the intercept to the caller. */
-static inline double hg_design_dot(const hg_design *design, hg_row row, const double *weights) {
-    if (!row.columns) {
-        return design->products->dot(row.values, weights, row.count);
-    }
-    double sum = 0;
-    for (size_t at = 0; at < row.count; at++) {
-        sum += row.values[at] * weights[row.columns[at]];
-    }
-    return sum;
-}
-
-static inline void hg_design_add(const hg_design *design, hg_row row, double factor, double *sums) {
-    if (!row.columns) {
-        design->products->add_scaled(sums, factor, row.values, row.count);
-        return;
-    }
-    for (size_t at = 0; at < row.count; at++) {
-        sums[row.columns[at]] += factor * row.values[at];
-    }
 }

@@ -1,7 +1,9 @@
 #include "core/linear/design/features.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 
 enum { KERNEL_DEGREE = 3 };
@@ -116,8 +118,7 @@ static bool map_by_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_problem *
 static double greatest_cost(const hg_problem *problem, const hg_params *params) {
     double heaviest = 0;
     for (size_t i = 0; i < problem->x.rows; i++) {
-        double weight = problem->weights[i];
-        heaviest = weight > heaviest ? weight : heaviest;
+        heaviest = hg_greater(problem->weights[i], heaviest);
     }
     return hg_params_find(params, "alpha") < 0
                ? heaviest * hg_param_number(params, "C")
@@ -132,7 +133,10 @@ static void narrow_to_span(const hg_ctx *ctx, hg_arena *arena, const hg_problem 
     }
     out->span = hg_span_find(ctx, arena, &out->design.matrix, greatest_cost(problem, params));
     if (out->span) {
+        hg_design wide = out->design;
         hg_design_plain(ctx, arena, &out->span->narrow, &out->design);
+        out->design.used = wide.used;
+        out->design.mostly_zero = wide.mostly_zero;
     }
 }
 

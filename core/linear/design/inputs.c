@@ -1,5 +1,6 @@
 #include "core/linear/design/inputs.h"
 
+#include "core/linear/compare.h"
 #include "core/simd/points.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/cholesky.h"
+#include "core/linear/compare.h"
 #include "core/select/twister.h"
 
 #include <float.h>

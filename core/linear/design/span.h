@@ -1,4 +1,4 @@
-/* Dense rows that are far fewer than their columns, restated in a basis of the space they span.
+/* Rows that are far fewer than their columns, restated in a basis of the space they span.
  *
  * An L2 penalty keeps the weights in that space, and is the same in any orthonormal basis, so the
  * fit is unchanged. With X X' = L L', the rows of L have the dot products of the rows of X, and

@@ -1,8 +1,10 @@
 #include "core/linear/kernel_logistic/kernel_product.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 #include "core/linear/products.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 #include <string.h>
 

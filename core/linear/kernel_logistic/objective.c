@@ -6,8 +6,10 @@
  * eigenvalues lie, and the penalty alone outside it. */
 #include "core/linear/kernel_logistic/objective.h"
 
+#include "core/linear/compare.h"
 #include "core/linear/kernel_logistic/kernel_product.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 #include <string.h>
 

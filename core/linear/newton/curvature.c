@@ -2,8 +2,10 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/cholesky.h"
+#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 
+#include "core/linear/compare.h"
 #include <float.h>
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "core/linear/newton/passes.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 enum {
     MOST_CHUNKS = 32,
     CHUNK_WORK = 1 << 18, /* products that make a task worth handing to another thread */
-    WORK_PER_SUM = 256,   /* and that pay for each number that it must keep to itself */
+    WORK_PER_SUM = 64,    /* and that pay for each number that it must keep to itself */
     SPARSE_WORK = 16,     /* what a product costs in a sparse row */
     ALL_SUMS = 4 << 20,   /* numbers kept by all chunks together */
     BLOCK_COLUMNS = 4,    /* of a Hessian's block, filled at once */

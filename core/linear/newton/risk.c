@@ -1,6 +1,7 @@
 #include "core/linear/newton/risk.h"
 
 #include "core/base/parallel.h"
+#include "core/linear/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,15 +34,6 @@ typedef struct {
     size_t bend_step;
 } patch;
 
-/* Unlike fmax() and fmin(), these vectorise. */
-static inline double greater(double a, double b) {
-    return a > b ? a : b;
-}
-
-static inline double lesser(double a, double b) {
-    return a < b ? a : b;
-}
-
 /* Of values that are not above 0, with room for padding. */
 static void exponentiate(double *values, size_t count) {
     void *rows[] = {values};
@@ -59,7 +51,7 @@ static void logistic(const int32_t *labels, const double *costs, patch at) {
         double sign = 2 * labels[i] - 1;
         double likelier = 1 / (1 + odds[i]);
         double is_wrong = 0.5 - copysign(0.5, sign * at.values[i]);
-        at.values[i] = -sign * costs[i] * likelier * greater(odds[i], is_wrong);
+        at.values[i] = -sign * costs[i] * likelier * hg_greater(odds[i], is_wrong);
         at.bends[i] = costs[i] * odds[i] * likelier * likelier;
     }
 }
@@ -71,7 +63,7 @@ static void softmax(const int32_t *labels, const double *costs, size_t outputs, 
     memcpy(tops, at.values, at.count * sizeof *tops);
     for (size_t k = 1; k < outputs; k++) {
         for (size_t i = 0; i < at.count; i++) {
-            tops[i] = greater(tops[i], at.values[k * HG_BATCH + i]);
+            tops[i] = hg_greater(tops[i], at.values[k * HG_BATCH + i]);
         }
     }
     for (size_t k = 0; k < outputs; k++) {
@@ -112,9 +104,9 @@ static void rounded_hinge(const hg_risk *risk, const int32_t *labels, const doub
     for (size_t i = 0; i < at.count; i++) {
         double sign = 2 * labels[i] - 1;
         double pull = multipliers[i] + sharpness * (1 - sign * at.values[i]);
-        double room = lesser(pull, 1 - pull);
+        double room = hg_lesser(pull, 1 - pull);
         at.bends[i] = (0.5 + copysign(0.5, room)) * sharpness * costs[i];
-        at.values[i] = -sign * costs[i] * lesser(0.5 * (pull + fabs(pull)), 1);
+        at.values[i] = -sign * costs[i] * hg_lesser(0.5 * (pull + fabs(pull)), 1);
     }
 }
 
@@ -250,8 +242,8 @@ static void advance_chunk(const hg_ctx *ctx, void *arg, size_t chunk, int worker
         for (size_t i = chunk * job->chunk_rows; i < end; i++) {
             double move = length * moves[i];
             scores[i] += move;
-            if (fabs(move) > largest * greater(fabs(scores[i]), 1)) {
-                largest = fabs(move) / greater(fabs(scores[i]), 1);
+            if (fabs(move) > largest * hg_greater(fabs(scores[i]), 1)) {
+                largest = fabs(move) / hg_greater(fabs(scores[i]), 1);
             }
         }
     }
@@ -263,7 +255,7 @@ double hg_risk_advance(const hg_ctx *ctx, hg_risk *risk, double length) {
     size_t chunks = walk_chunks(ctx, &job, advance_chunk);
     double largest = 0;
     for (size_t chunk = 0; chunk < chunks; chunk++) {
-        largest = greater(largest, job.changes[chunk]);
+        largest = hg_greater(largest, job.changes[chunk]);
     }
     return largest;
 }

@@ -2,6 +2,7 @@
  * bound-constrained optimization problems" (1999), with the walls of an orthant as the bounds. */
 #include "core/linear/newton/step.h"
 
+#include "core/linear/compare.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +62,7 @@ void hg_newton_add_l1(hg_newton *newton) {
         double slope = newton->gradient[j];
         double l1 = newton->objective.l1[j];
         newton->gradient[j] = newton->x[j] != 0 ? slope + copysign(l1, newton->x[j])
-                                                : copysign(fmax(fabs(slope) - l1, 0), slope);
+                                                : copysign(hg_greater(fabs(slope) - l1, 0), slope);
     }
 }
 
@@ -110,7 +111,7 @@ static double try_move(const hg_ctx *ctx, hg_newton *newton, double length) {
     const hg_objective *objective = &newton->objective;
     double *move = newton->direction;
     for (size_t j = 0; j < objective->size; j++) {
-        move[j] = fmin(length, wall(newton, j, newton->search)) * newton->search[j];
+        move[j] = hg_lesser(wall(newton, j, newton->search), length) * newton->search[j];
     }
     objective->multiply(ctx, objective->self, move, newton->product);
     return dot(newton, move, newton->gradient) + dot(newton, move, newton->image) +
@@ -123,7 +124,7 @@ static bool follow_search(const hg_ctx *ctx, hg_newton *newton) {
     size_t size = newton->objective.size;
     double nearest = INFINITY;
     for (size_t j = 0; j < size; j++) {
-        nearest = fmin(nearest, wall(newton, j, newton->search));
+        nearest = hg_lesser(wall(newton, j, newton->search), nearest);
     }
     if (nearest >= 1) {
         add_scaled(newton, newton->step, 1, newton->search);
