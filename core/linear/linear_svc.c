@@ -79,16 +79,20 @@ static bool minimise_hinge(const hg_ctx *ctx, hg_primal *primal, hg_goal goal, d
     return converged;
 }
 
+static hg_penalty penalty_of(const hg_params *params) {
+    return (hg_penalty){hg_param_number(params, "C"), hg_param_is(params, "penalty", "l1"), true};
+}
+
 /* `descent` is where coordinate descent got to, if it made any passes. */
 static bool solve_by_newton(const hg_ctx *ctx, const hg_assignment *assignment,
                             const hg_descent *descent, double *weights) {
     const hg_params *params = assignment->params;
     bool hinge = hg_param_is(params, "loss", "hinge");
-    hg_penalty penalty = {hg_param_number(params, "C"), hg_param_is(params, "penalty", "l1"), true};
     HG_SCRATCH(scratch);
     hg_primal primal;
     if (!hg_primal_open(ctx, &scratch, assignment->lesson,
-                        hinge ? HG_ROUNDED_HINGE : HG_SQUARED_HINGE, penalty, weights, &primal)) {
+                        hinge ? HG_ROUNDED_HINGE : HG_SQUARED_HINGE, penalty_of(params), weights,
+                        &primal)) {
         return false;
     }
     /* LIBLINEAR's scale: the gradient at 0, times the smaller class's share of the weight. */
@@ -127,7 +131,13 @@ static bool solve(const hg_ctx *ctx, const hg_assignment *assignment, double *we
                           HG_NEW(ctx, &scratch, double, assignment->lesson->count),
                           hg_min(l1 ? L1_PASSES : DUAL_PASSES, most)};
     hg_ctx half = hg_part(ctx, 0.5);
-    if (!hg_ok(ctx) || !(l1 ? hg_primal_descend : hg_dual_descend)(&half, assignment, &descent)) {
+    if (!hg_ok(ctx)) {
+        return false;
+    }
+    bool converged = l1 ? hg_primal_descend(&half, assignment, HG_SQUARED_HINGE,
+                                            penalty_of(assignment->params), &descent)
+                        : hg_dual_descend(&half, assignment, &descent);
+    if (!converged) {
         return hg_ok(ctx) && solve_by_newton(&half, assignment, &descent, weights);
     }
     memcpy(weights, descent.weights, width * sizeof *weights);

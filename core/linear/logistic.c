@@ -2,8 +2,15 @@
 #include "core/linear/logistic.h"
 
 #include "core/linear/compare.h"
+#include "core/linear/design/columns.h"
 #include "core/linear/linear_model.h"
+#include "core/linear/primal_descent.h"
 #include "core/linear/shared_options.h"
+
+enum {
+    MANY_WEIGHTS = 2000, /* in use at once: too many for Newton's method to factor their Hessian */
+    MOST_STAGES = 60,    /* of coordinate descent, before Newton's method takes over */
+};
 
 static const hg_option options[] = {
     HG_COST_OPTION,
@@ -30,6 +37,38 @@ static void centre_intercepts(double *weights, size_t outputs, size_t width) {
     }
 }
 
+/* An L1 penalty keeps no more weights than there are rows. */
+static bool suits_descent(const hg_lesson *lesson, hg_penalty penalty) {
+    return penalty.l1_ratio > 0 && lesson->outputs == 1 && hg_design_is_sparse(lesson->design) &&
+           hg_min(lesson->count, lesson->design->cols) > MANY_WEIGHTS;
+}
+
+/* Returns whether it converged. Each stage of descent counts as one of Newton's steps. */
+static bool minimise(const hg_ctx *ctx, const hg_params *params, hg_penalty penalty,
+                     hg_logistic_fit *out) {
+    hg_newton *newton = &out->primal.newton;
+    hg_goal goal = hg_goal_of(params, 1);
+    if (!suits_descent(&out->lesson, penalty)) {
+        return hg_newton_run(ctx, newton, goal);
+    }
+    HG_SCRATCH(scratch);
+    hg_ctx half = hg_part(ctx, 0.5);
+    hg_assignment assignment = {.params = params, .lesson = &out->lesson};
+    hg_descent descent = {.weights = HG_NEW(ctx, &scratch, double, newton->objective.size),
+                          .passes = HG_STAGE_PASSES * hg_min(MOST_STAGES, goal.max_steps)};
+    bool converged = descent.weights &&
+                     hg_primal_descend(&half, &assignment, HG_LOGISTIC_LOSS, penalty, &descent);
+    if (!hg_ok(ctx) || !hg_newton_jump(ctx, newton, descent.weights)) {
+        return false;
+    }
+    if (converged) {
+        hg_advance(&half, 1);
+        return true;
+    }
+    goal.max_steps -= descent.passes / HG_STAGE_PASSES;
+    return hg_newton_run(&half, newton, goal);
+}
+
 bool hg_logistic_solve(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                        const hg_design *design, hg_fit *fit, hg_logistic_fit *out) {
     size_t rows = problem->x.rows;
@@ -48,7 +87,7 @@ bool hg_logistic_solve(const hg_ctx *ctx, hg_arena *arena, const hg_problem *pro
                                        out->weights, &out->primal)) {
         return false;
     }
-    fit->converged = hg_newton_run(ctx, &out->primal.newton, hg_goal_of(&fit->params, 1));
+    fit->converged = minimise(ctx, &fit->params, penalty, out);
     centre_intercepts(out->weights, outputs, hg_design_width(design));
     return hg_ok(ctx);
 }
@@ -81,8 +120,11 @@ hg_cost hg_logistic_estimate(const hg_params *params, hg_map_request request, hg
     double passes = outputs > 1 ? 100 + 40 * outputs : 25 + fmin(mapped.cols / 4, 100);
     hg_cost cost = mapped.cost;
     cost.bytes += 4 * rows + outputs * (16 * rows + 100 * used + 8 * mapped.cols);
-    cost.seconds +=
-        passes * (hg_param_number(params, "l1_ratio") > 0 ? 4 : 1) * mapped.pass_seconds;
+    bool l1 = hg_param_number(params, "l1_ratio") > 0;
+    if (l1 && outputs == 1 && mapped.row_values < mapped.cols) {
+        cost.bytes += rows * (40 + HG_COLUMN_COPY_BYTES * mapped.row_values);
+    }
+    cost.seconds += passes * (l1 ? 4 : 1) * mapped.pass_seconds;
     cost.row_seconds += outputs * (4e-9 + 0.25e-9 * mapped.row_values);
     return cost;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/compare.h"
+#include "core/linear/design/columns.h"
 #include "core/linear/linear_model.h"
 #include "core/select/buckets.h"
 
@@ -10,7 +11,6 @@
 enum {
     ROW_BYTES = 44,     /* that a machine takes while it is solved */
     WEIGHT_BYTES = 100, /* likewise */
-    COPY_BYTES = 12,    /* for each value, in the copy by columns that an L1 penalty may take */
     ALL_MACHINES_BYTES = 96 << 20,
     REST = -1,
     NO_FOLD = -1,
@@ -168,7 +168,8 @@ static hg_layout layout_of(const hg_params *params, int32_t n_classes) {
 
 static double machine_bytes(const hg_params *params, double rows, double cols, double row_values) {
     bool copies = hg_param_is(params, "penalty", "l1") && (row_values < cols || cols >= rows / 2);
-    return rows * (ROW_BYTES + (copies ? COPY_BYTES * row_values : 0)) + WEIGHT_BYTES * cols;
+    return rows * (ROW_BYTES + (copies ? HG_COLUMN_COPY_BYTES * row_values : 0)) +
+           WEIGHT_BYTES * cols;
 }
 
 /* Large machines run few at a time, and then share the threads within their passes. */

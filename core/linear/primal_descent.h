@@ -1,8 +1,13 @@
-/* Coordinate descent on the weights, for the squared hinge under an L1 penalty. */
+/* Coordinate descent on the weights, for two classes under a penalty with an L1 part. */
 #pragma once
 
 #include "core/linear/machines.h"
+#include "core/linear/newton/primal.h"
 
-/* The design must hold its features, and not work them out. Returns whether the subgradient fell
- * to `tol`, both by LIBLINEAR's measure and by newton.h's; test hg_ok() too. */
-bool hg_primal_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_descent *result);
+/* The passes between one fresh look at the loss and the next. */
+enum { HG_STAGE_PASSES = 5 };
+
+/* The loss is the squared hinge or the logistic one, and the design must hold its features. Returns
+ * whether the subgradient met both LIBLINEAR's goal and newton.h's; test hg_ok() too. */
+bool hg_primal_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_loss loss,
+                       hg_penalty penalty, hg_descent *result);

@@ -144,6 +144,27 @@ def test_l1_descent_meets_liblinears_tolerance(hinged, name, options):
     assert violation(weights) <= 1e-4 * minority * violation(0 * weights)
 
 
+@pytest.mark.parametrize("options", [
+    {"C": 3, "l1_ratio": 1}, {"C": 1000, "l1_ratio": 1}, {"C": 3, "l1_ratio": 0.3, "tol": 1e-9},
+    {"C": 3, "l1_ratio": 1, "fit_intercept": False}], ids=str)
+def test_l1_logistic_regression_on_many_sparse_rows(hinged, options):
+    random = np.random.default_rng(0)
+    X = sparse.random(2100, 2500, 0.005, "csr", random_state=random)
+    y = (X @ random.normal(size=2500) > 0.7).astype(int)
+    costs = some_weights(y)
+    fit(hinged, X, y, "logistic_regression", sample_weight=costs, **options)
+    ratio = options["l1_ratio"]
+
+    def violation(weights, intercept):
+        errors = options["C"] * costs * (expit(X @ weights + intercept) - y)
+        excess = subgradient(X.T @ errors + (1 - ratio) * weights, weights, ratio)
+        return np.abs(excess).sum() + abs(errors.sum()) * options.get("fit_intercept", True)
+
+    (weights,), intercept = coefficients(hinged)
+    goal = options.get("tol", 1e-4) * np.average(y, weights=costs) * violation(0 * weights, 0)
+    assert violation(weights, intercept) <= goal
+
+
 @pytest.mark.parametrize("kind", ["centred", "repeated rows", "one huge column"])
 def test_wide_rows_that_are_nearly_dependent(hinged, kind):
     """Their matrix of dot products is singular, or is so to the digits that a double keeps."""

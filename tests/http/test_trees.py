@@ -156,15 +156,16 @@ def test_adaboost_stops_at_a_perfect_or_a_useless_tree(hinged):
     assert hinged.predict("trees", {"X": xor}) == [0, 0, 1, 1]
 
 
-@pytest.mark.parametrize("classes, kind, options", [
-    (2, "few values", {}),
-    (2, "few values", {"max_leaf_nodes": None, "max_depth": 4, "l2_regularization": 3}),
-    (2, "mostly zero", {"min_samples_leaf": 30, "max_leaf_nodes": 8}),
-    (4, "few values", {"learning_rate": 0.3, "max_leaf_nodes": 7}),
+@pytest.mark.parametrize("rows, classes, kind, options", [
+    (6000, 2, "few values", {}),
+    (6000, 2, "few values", {"max_leaf_nodes": None, "max_depth": 4, "l2_regularization": 3}),
+    (6000, 2, "mostly zero", {"min_samples_leaf": 30, "max_leaf_nodes": 8}),
+    (250, 3, "continuous", {}),
+    (6000, 4, "few values", {"learning_rate": 0.3, "max_leaf_nodes": 7}),
 ])
-def test_boosting_equals_scikit_learns(hinged, classes, kind, options):
+def test_boosting_equals_scikit_learns(hinged, rows, classes, kind, options):
     """With a bin for each value, since the rule for quantiles differs between its releases."""
-    X, y = table(6000, classes, kind, features=10)
+    X, y = table(rows, classes, kind, features=10)
     weights = weights_of("real", len(y))
     peer = HistGradientBoostingClassifier(max_iter=8, **options).fit(X, y, weights)
     fit(hinged, "gradient_boosting", X, y, weights, max_iter=8, **options)
