@@ -16,6 +16,9 @@
 static const double EASING = 0.6;      /* of the penalty, at each stage */
 static const double NEGLIGIBLE = 1e-7; /* of the first penalty: from there it drops to the last */
 static const double NEARLY_IN = 0.9;   /* of the penalty: a weight pulled this hard may leave 0 */
+/* A Newton step goes nearly all the way that is left, and a pass only a little of it. So the scores
+ * must stay within the goal even if they kept their pace for this many passes. */
+static const double PASSES_AHEAD = 20;
 
 typedef struct {
     const hg_lesson *lesson;
@@ -238,7 +241,7 @@ bool hg_primal_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_lo
         }
         norms now = measure(&job);
         converged = job.strength == weakest && now.sum <= most_sum && now.length <= goal.gradient &&
-                    has_settled(&job, goal.change);
+                    (result->passes == most || has_settled(&job, goal.change / PASSES_AHEAD));
         hg_creep(ctx, &left, 0.08);
     }
     hg_advance(ctx, left);
