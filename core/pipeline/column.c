@@ -18,21 +18,30 @@ typedef struct {
     double squares; /* about the mean */
 } moments;
 
+/* Unlike fmin() and fmax(), these cost no call. */
+static double lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static double greater(double a, double b) {
+    return a > b ? a : b;
+}
+
 static void find_range(const double *values, size_t count, hg_statistics *out) {
     double low[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
     double high[LANES] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
     size_t whole = count - count % LANES;
     for (size_t i = 0; i < whole; i += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
-            low[lane] = low[lane] < values[i + lane] ? low[lane] : values[i + lane];
-            high[lane] = high[lane] > values[i + lane] ? high[lane] : values[i + lane];
+            low[lane] = lesser(low[lane], values[i + lane]);
+            high[lane] = greater(high[lane], values[i + lane]);
         }
     }
-    out->min = fmin(fmin(low[0], low[1]), fmin(low[2], low[3]));
-    out->max = fmax(fmax(high[0], high[1]), fmax(high[2], high[3]));
+    out->min = lesser(lesser(low[0], low[1]), lesser(low[2], low[3]));
+    out->max = greater(greater(high[0], high[1]), greater(high[2], high[3]));
     for (size_t i = whole; i < count; i++) {
-        out->min = fmin(out->min, values[i]);
-        out->max = fmax(out->max, values[i]);
+        out->min = lesser(out->min, values[i]);
+        out->max = greater(out->max, values[i]);
     }
 }
 
@@ -69,7 +78,7 @@ static moments find_moments(const double *values, size_t count, double unit) {
     sum_about(values, count, unit, values[0] * unit, &sum, &squares);
     double mean = values[0] * unit + sum / n;
     sum_about(values, count, unit, mean, &sum, &squares);
-    return (moments){n, mean + sum / n, fmax(squares - sum * sum / n, 0)};
+    return (moments){n, mean + sum / n, greater(squares - sum * sum / n, 0)};
 }
 
 static void add_copies(moments *set, hg_statistics *range, double value, double unit,
@@ -80,8 +89,8 @@ static void add_copies(moments *set, hg_statistics *range, double value, double 
         set->squares += gap * gap * set->count * share;
         set->mean += gap * share;
         set->count += (double)copies;
-        range->min = fmin(range->min, value);
-        range->max = fmax(range->max, value);
+        range->min = lesser(range->min, value);
+        range->max = greater(range->max, value);
     }
 }
 
@@ -113,7 +122,7 @@ hg_statistics hg_describe_values(double *values, size_t count, size_t zeros, boo
         return out;
     }
     find_range(values, present, &out);
-    double unit = present > 0 && fmax(-out.min, out.max) > SAFE_SIZE ? 0x1p-600 : 1;
+    double unit = present > 0 && greater(-out.min, out.max) > SAFE_SIZE ? 0x1p-600 : 1;
     moments set = find_moments(values, present, unit);
     out.median = hg_median(values, present, zeros);
     add_copies(&set, &out, 0, unit, zeros);
@@ -147,7 +156,8 @@ bool hg_describe_lane(const hg_sieve *sieve, size_t lane, size_t rows, hg_statis
     double offset = sieve->sum[lane] / (double)present;
     double squares = sieve->squares[lane] - offset * sieve->sum[lane];
     /* A bound near the median is near the mean too, so that subtraction seldom costs a digit. */
-    bool precise = squares >= sieve->squares[lane] / 10 && fmax(-out->min, out->max) <= SAFE_SIZE;
+    bool precise =
+        squares >= sieve->squares[lane] / 10 && greater(-out->min, out->max) <= SAFE_SIZE;
     if (!precise || !find_median(sieve, lane, &out->median)) {
         return false;
     }

@@ -136,7 +136,7 @@ double hg_value_at_rank(double *values, size_t count, size_t rank, bool halfway)
 }
 
 double hg_median(double *values, size_t count, size_t zeros) {
-    if (count == 0) {
+    if (count == 0 || zeros > count) {
         return 0;
     }
     size_t rank = (count + zeros - 1) / 2;

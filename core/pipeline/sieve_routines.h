@@ -41,7 +41,7 @@ static void sort_lanes(double (*rows)[HG_SIEVE_LANES], size_t count) {
         for (size_t span = 2 * top; span > bit; span /= 2) {
             size_t wanted = span > top ? 0 : bit;
             size_t apart = span > top ? bit : span - bit;
-            for (size_t i = wanted; i + apart < count; i = (((i | bit) + 1) & ~bit) | wanted) {
+            for (size_t k = 0, i = wanted; i + apart < count; k++, i = k + (k & -bit) + wanted) {
                 put_in_order(rows[i], rows[i + apart]);
             }
         }

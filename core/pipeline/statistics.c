@@ -3,6 +3,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/random.h"
+#include "core/data/blocks.h"
 
 enum {
     LANES = HG_SIEVE_LANES,
@@ -185,12 +186,18 @@ typedef struct {
     double *values;
 } entries;
 
-enum { DIGIT_BITS = 13, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 14, DIGITS = 1 << DIGIT_BITS };
 _Static_assert(HG_MAX_SPARSE_COLUMNS <= DIGITS * DIGITS, "two passes sort any column");
 
-static void sort_by_digit(entries from, size_t count, int shift, size_t starts[DIGITS + 1],
-                          entries to) {
-    memset(starts, 0, (DIGITS + 1) * sizeof *starts);
+/* A stable copy, in the order of one digit of the columns; NULL members if there is no memory. */
+static entries sort_by_digit(const hg_ctx *ctx, hg_arena *arena, entries from, size_t count,
+                             int shift) {
+    HG_SCRATCH(scratch);
+    entries to = {HG_NEW_RAW(ctx, arena, uint32_t, count), HG_NEW_RAW(ctx, arena, double, count)};
+    size_t *starts = HG_NEW(ctx, &scratch, size_t, DIGITS + 1);
+    if (!to.columns || !to.values || !starts) {
+        return (entries){0};
+    }
     for (size_t at = 0; at < count; at++) {
         starts[(from.columns[at] >> shift) % DIGITS + 1]++;
     }
@@ -202,47 +209,68 @@ static void sort_by_digit(entries from, size_t count, int shift, size_t starts[D
         to.columns[place] = from.columns[at];
         to.values[place] = from.values[at];
     }
+    return to;
 }
 
 /* A radix sort, so that the cost follows the values however many columns there are. */
-static bool sort_by_column(const hg_ctx *ctx, entries all, size_t count) {
-    HG_SCRATCH(scratch);
-    entries spare = {HG_NEW_RAW(ctx, &scratch, uint32_t, count),
-                     HG_NEW_RAW(ctx, &scratch, double, count)};
-    size_t *starts = HG_NEW_RAW(ctx, &scratch, size_t, DIGITS + 1);
-    if (!spare.columns || !spare.values || !starts) {
-        return false;
+static entries sort_by_column(const hg_ctx *ctx, hg_arena *arena, const description *job,
+                              size_t *count) {
+    HG_SCRATCH(gathered);
+    HG_SCRATCH(halfway);
+    hg_matrix chosen = hg_matrix_slice(job->frame, 0, job->rows.count);
+    if (job->rows.picks &&
+        !hg_matrix_gather(ctx, &gathered, job->frame, job->rows.picks, job->rows.count, &chosen)) {
+        return (entries){0};
     }
-    sort_by_digit(all, count, 0, starts, spare);
-    sort_by_digit(spare, count, DIGIT_BITS, starts, all);
-    return true;
+    *count = hg_matrix_stored(&chosen);
+    hg_row first = hg_matrix_row(&chosen, 0);
+    entries all = {(uint32_t *)first.columns, (double *)first.values};
+    if (chosen.cols <= DIGITS) {
+        return sort_by_digit(ctx, arena, all, *count, 0);
+    }
+    all = sort_by_digit(ctx, &halfway, all, *count, 0);
+    hg_arena_free(&gathered);
+    return all.values ? sort_by_digit(ctx, arena, all, *count, DIGIT_BITS) : all;
+}
+
+typedef struct {
+    const description *job;
+    entries sorted;
+    const size_t *starts; /* of each column that holds a value, and the end of the last */
+} runs;
+
+static size_t describe_runs(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    (void)ctx;
+    const runs *all = arg;
+    const description *job = all->job;
+    for (size_t i = first; i < first + count; i++) {
+        size_t start = all->starts[i];
+        size_t held = all->starts[i + 1] - start;
+        job->found[i] = hg_describe_values(all->sorted.values + start, held, job->rows.count - held,
+                                           job->spread);
+        job->found[i].feature = all->sorted.columns[start];
+    }
+    return HG_NO_FAULT;
 }
 
 static size_t describe_sparse(const hg_ctx *ctx, hg_arena *arena, description *job) {
+    enum { COLUMN_OVERHEAD = 32 }; /* what a column costs besides its values, counted in values */
     HG_SCRATCH(scratch);
-    hg_matrix copy;
-    if (!hg_matrix_gather(ctx, &scratch, job->frame, job->rows.picks, job->rows.count, &copy)) {
+    size_t stored = 0;
+    entries sorted = sort_by_column(ctx, &scratch, job, &stored);
+    size_t *starts = HG_NEW_RAW(ctx, &scratch, size_t, hg_min(stored, job->frame->cols) + 1);
+    if (!sorted.values || !starts) {
         return 0;
     }
-    size_t stored = hg_matrix_stored(&copy);
-    entries all = {(uint32_t *)copy.columns, (double *)copy.values};
-    if (!sort_by_column(ctx, all, stored)) {
-        return 0;
+    size_t count = 0;
+    for (size_t at = 0; at < stored; at++) {
+        starts[count] = at;
+        count += at == 0 || sorted.columns[at] != sorted.columns[at - 1];
     }
-    size_t count = stored > 0;
-    for (size_t at = 1; at < stored; at++) {
-        count += all.columns[at] != all.columns[at - 1];
-    }
+    starts[count] = stored;
     job->found = HG_NEW_RAW(ctx, arena, hg_statistics, count);
-    for (size_t i = 0, start = 0, end = 0; job->found && i < count; i++, start = end) {
-        while (end < stored && all.columns[end] == all.columns[start]) {
-            end++;
-        }
-        size_t held = end - start;
-        job->found[i] =
-            hg_describe_values(all.values + start, held, job->rows.count - held, job->spread);
-        job->found[i].feature = all.columns[start];
-    }
+    hg_for_blocks(ctx, count, stored / hg_max(count, 1) + COLUMN_OVERHEAD, describe_runs,
+                  &(runs){job, sorted, starts});
     return count;
 }
 
