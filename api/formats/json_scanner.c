@@ -146,7 +146,8 @@ static const char *scan_number(const hg_scanner *scanner, hg_cell *cell) {
     return end;
 }
 
-static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
+/* False, with no failure, unless a number or a word is next. */
+static bool take_scalar(hg_scanner *scanner, hg_cell *cell) {
     static const struct {
         const char *word;
         hg_cell cell;
@@ -162,11 +163,12 @@ static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
             end = scanner->at + strlen(words[i].word);
         }
     }
-    if (!end) {
-        return hg_scan_refuse(scanner, "a value");
-    }
-    scanner->at = end;
-    return true;
+    scanner->at = end ? end : scanner->at;
+    return end != NULL;
+}
+
+static bool scan_scalar(hg_scanner *scanner, hg_cell *cell) {
+    return take_scalar(scanner, cell) || hg_scan_refuse(scanner, "a value");
 }
 
 /* Lists of labels are long, and mostly of these. */
@@ -223,12 +225,10 @@ bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell) {
            hg_builder_text(builder, text, cell->style, scanner->row, cell);
 }
 
-void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
+/* Fills values[count] and on, below `room`, while a comma follows each. Returns the new count. */
+static size_t take_numbers(hg_scanner *scanner, double *values, size_t count, size_t room) {
     const char *at = scanner->at;
     const char *limit = scanner->end;
-    double *values = (double *)(void *)builder->values.data;
-    size_t count = builder->count;
-    size_t room = builder->room;
     for (size_t taken;
          count < room && limit - at >= 8 && (taken = hg_scan_short_integer(at, &values[count]));
          count++) {
@@ -242,11 +242,32 @@ void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
         }
         at = number.end + 1;
     }
-    if (count > builder->count) {
-        memset(builder->styles.data + builder->count, HG_CELL_EXACT, count - builder->count);
-    }
-    builder->count = count;
     scanner->at = at;
+    return count;
+}
+
+void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder) {
+    double *values = (double *)(void *)builder->values.data;
+    size_t count = take_numbers(scanner, values, builder->count, builder->room);
+    hg_builder_count_exact(builder, count - builder->count);
+}
+
+bool hg_scan_plain_row(hg_scanner *scanner, double *values, size_t cols) {
+    scanner->at++;
+    for (size_t count = 0; count < cols;) {
+        count = take_numbers(scanner, values, count, cols - 1);
+        hg_cell cell;
+        hg_scan_peek(scanner);
+        if (!take_scalar(scanner, &cell) || cell.style != HG_CELL_EXACT) {
+            return false;
+        }
+        values[count++] = cell.value;
+        if (hg_scan_peek(scanner) != (count < cols ? ',' : ']')) {
+            return false;
+        }
+        scanner->at++;
+    }
+    return true;
 }
 
 bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder) {

@@ -62,6 +62,9 @@ bool hg_scan_key(hg_scanner *scanner, hg_span *key);
 bool hg_scan_cell(hg_scanner *scanner, hg_builder *builder, hg_cell *cell);
 /* Inside an array, adds plain numbers for as long as a comma follows each and there is room. */
 void hg_scan_run_of_numbers(hg_scanner *scanner, hg_builder *builder);
+/* Reads the array that is next if it is `cols` cells of the style HG_CELL_EXACT. Otherwise it stops
+ * anywhere and returns false, with no failure. */
+bool hg_scan_plain_row(hg_scanner *scanner, double *values, size_t cols);
 /* Adds each value of the array that is next. */
 bool hg_scan_cells(hg_scanner *scanner, hg_builder *builder);
 /* Checks any value and steps over it. */

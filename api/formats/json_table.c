@@ -1,5 +1,7 @@
 #include "api/formats/json_table.h"
 
+#include "api/formats/json_pieces.h"
+
 static bool refuse_row(hg_scanner *scanner, const char *first_is) {
     char next = hg_scan_peek(scanner);
     const char *start = scanner->at;
@@ -34,7 +36,9 @@ static bool reserve(const hg_scanner *scanner, hg_builder *builder, size_t cells
 static bool scan_rows(hg_scanner *scanner, hg_builder *builder, hg_table *table) {
     size_t rows = 0;
     size_t cols = 0;
+    bool plain = true;
     do {
+        plain = plain && (cols == 0 || hg_scan_pieces(scanner, builder, cols, &rows));
         scanner->row = ++rows;
         size_t before = builder->count;
         if (hg_scan_peek(scanner) != '[') {

@@ -51,6 +51,14 @@ static inline bool hg_builder_add(hg_builder *builder, hg_cell cell) {
     return true;
 }
 
+/* Counts `extra` more values, already written, as cells of the style HG_CELL_EXACT. */
+static inline void hg_builder_count_exact(hg_builder *builder, size_t extra) {
+    if (extra > 0) {
+        memset(builder->styles.data + builder->count, HG_CELL_EXACT, extra);
+        builder->count += extra;
+    }
+}
+
 /* Makes a cell of a style that has a string. `line` is for the error if the text is too long. */
 bool hg_builder_text(hg_builder *builder, hg_span text, uint8_t style, size_t line, hg_cell *cell);
 /* The same for text whose type is told from its spelling. It must be trimmed, and not be followed

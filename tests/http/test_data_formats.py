@@ -143,6 +143,26 @@ def test_long_lists_of_integers_are_read_whole(hinged):
         try_fit(hinged, body).problem(400, "invalid_json")
 
 
+@pytest.mark.parametrize("cols", [3, 40_000])
+@pytest.mark.parametrize("odd, code", [
+    ("null", None), ("-1E-7", None), ("true", None), (str(2**60 + 1), None), ('"4"', None),
+    ('"],[1,2,3],["', "invalid_value"), ("[1]", "invalid_value"), ("1,2", "wrong_width"),
+    ("1]],", "wrong_width"), ("01", "invalid_json"),
+])
+def test_one_odd_cell_among_megabytes_of_rows(hinged, cols, odd, code):
+    X = np.random.default_rng(0).integers(-999, 999, (240_000 // cols, cols)) / 8
+    hinged.fit("data", npy(np.column_stack([X[:4], [0, 1, 0, 1]])), algorithm="linear_svc",
+               probability=False)
+    row = len(X) * 2 // 3
+    X[row, 1] = 12345
+    body = json.dumps(X.tolist(), indent=None if cols == 3 else 4).replace("12345.0", odd)
+    if code:
+        assert try_predict(hinged, body).problem(400, code)["row"] == row + 1
+    else:
+        X[row, 1] = np.nan if odd == "null" else float(json.loads(odd))
+        assert (hinged.scores("data", body) == hinged.scores("data", npy(X))).all()
+
+
 def test_escapes_are_undone(hinged):
     labels = ['a"b\\/\b\f\n\r\t', "é😀"]
     assert hinged.fit("data", json.dumps({"X": [[0], [1]], "y": labels}))["classes"] == labels
