@@ -45,10 +45,14 @@ static void end_record(int terminator, void *arg) {
 }
 
 static bool refuse_quotes(const hg_csv_cursor *cursor, const char *opening, const char *fault) {
+    bool is_key = strncmp(opening + 1 + strcspn(opening + 1, "\"\r\n"), "\":", 2) == 0;
     return hg_fail_at(cursor->ctx, HG_E_INVALID_DATA, (hg_place){.row = cursor->line},
                       "Row %zu %s, at or after %s. Put a quote at each end of the cell, and write "
-                      "any quote inside it twice.",
-                      cursor->line, fault, hg_quote_span(hg_rest_of_line(opening)).text);
+                      "any quote inside it twice.%s",
+                      cursor->line, fault, hg_quote_span(hg_rest_of_line(opening)).text,
+                      is_key ? " The body was read as CSV: if it is JSON, nothing may come before "
+                               "its first bracket, not even a comment or a code fence."
+                             : "");
 }
 
 /* Feeds it a line at a time, to count them and to stop where the record does. */

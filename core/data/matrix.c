@@ -18,18 +18,14 @@ bool hg_all_finite(const double *values, size_t count) {
     return carries >> 63 == 0;
 }
 
+/* A search whose steps do not branch on what they find. */
 double hg_sparse_value(const hg_matrix *matrix, size_t row, size_t column) {
-    hg_row entries = hg_matrix_row(matrix, row);
-    size_t low = 0;
-    for (size_t high = entries.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (entries.columns[middle] < column) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    uint64_t at = matrix->starts[row];
+    uint64_t left = matrix->starts[row + 1] - at;
+    for (; left > 1; left -= left / 2) {
+        at += matrix->columns[at + left / 2] <= column ? left / 2 : 0;
     }
-    return low < entries.count && entries.columns[low] == column ? entries.values[low] : 0;
+    return left && matrix->columns[at] == column ? matrix->values[at] : 0;
 }
 
 hg_matrix hg_matrix_slice(const hg_matrix *matrix, size_t first, size_t count) {

@@ -105,6 +105,12 @@ hg_span hg_fold(const hg_ctx *ctx, hg_span text, hg_buffer *scratch) {
     return normalise(ctx, hg_trim(text), scratch, UTF8PROC_CASEFOLD);
 }
 
+hg_span hg_fold_loosely(const hg_ctx *ctx, hg_span text, hg_buffer *scratch) {
+    text = normalise(ctx, hg_trim(text), scratch, UTF8PROC_CASEFOLD | UTF8PROC_COMPAT);
+    text.length -= text.length > 1 && text.start[text.length - 1] == '.';
+    return text;
+}
+
 hg_quoted hg_quote_span(hg_span text) {
     hg_quoted quoted;
     size_t room = sizeof quoted.text - sizeof "\"...\"";

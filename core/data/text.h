@@ -42,6 +42,9 @@ size_t hg_utf8_prefix(hg_span text);
 hg_span hg_compose(const hg_ctx *ctx, hg_span text, hg_buffer *scratch);
 /* The same, and in one case. */
 hg_span hg_fold(const hg_ctx *ctx, hg_span text, hg_buffer *scratch);
+/* The same, with wide letters and ligatures made plain and no last full stop: for telling that two
+ * texts look alike. */
+hg_span hg_fold_loosely(const hg_ctx *ctx, hg_span text, hg_buffer *scratch);
 
 /* In double quotes, and cut short if it is long. */
 typedef struct {

@@ -65,6 +65,7 @@ static bool draw_sample(const hg_ctx *ctx, hg_arena *arena, description *job) {
 /* Gaps go to either end in turn, which leaves the middle where it was. */
 static void copy_sample(const description *job, size_t column, double (*copy)[LANES]) {
     for (size_t i = 0; i < job->sample_size; i++) {
+        __builtin_prefetch(job->sample[i] + hg_min(column + 4 * LANES, job->frame->cols));
         memcpy(copy[i], job->sample[i] + column, sizeof *copy);
     }
     if (hg_all_finite(*copy, job->sample_size * LANES)) {

@@ -140,7 +140,7 @@ static void warn_of_odd_strings(const label_column *labels, const hg_classes *cl
     hg_name_list gaps = {0};
     for (int32_t i = 0; i < classes->count; i++) {
         hg_span text = hg_span_of(classes->text[i]);
-        hg_span key = hg_fold(ctx, text, &scratch);
+        hg_span key = hg_fold_loosely(ctx, text, &scratch);
         size_t known = folded.count;
         int32_t number = hg_dictionary_add(ctx, &folded, key.start, key.length);
         if (number < 0) {
@@ -161,7 +161,7 @@ static void warn_of_odd_strings(const label_column *labels, const hg_classes *cl
     }
     if (alike.count) {
         hg_warn(ctx, "similar_labels",
-                "The labels %s differ only in case or spacing, and each is a class of its own. If "
+                "The labels %s look alike, but each is a class of its own. If "
                 "they mean the same, spell them alike.",
                 hg_name_list_text(&alike));
     }

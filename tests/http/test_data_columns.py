@@ -64,6 +64,13 @@ def test_doubtful_labels_draw_warnings(hinged):
     assert "row 5" in model["warnings"][2]["detail"]
 
 
+@pytest.mark.parametrize("twin", ["cafe\u0301", "café.", "ｃａｆé", "CAFÉ"])
+def test_labels_that_look_alike_draw_a_warning(hinged, twin):
+    model = hinged.fit("data", labelled("café", twin, "cafe"), probability=False)
+    assert (len(model["classes"]), warning_codes(model)) == (3, ["similar_labels"])
+    assert '"cafe"' not in model["warnings"][0]["detail"]
+
+
 def test_class_weight_finds_integer_labels(hinged):
     body = {"X": [[0], [0]], "y": [0, 1], "algorithm": "decision_tree"}
     hinged.fit("data", body, class_weight={"0": 1, "1.0": 5})

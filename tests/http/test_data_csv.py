@@ -134,6 +134,9 @@ def test_bodies_that_are_no_table_are_named(hinged):
     try_fit(hinged, PLAIN, headers={"Content-Type": "multipart/form-data"}).problem(415, None, "-F")
     try_fit(hinged, PLAIN, headers={"Content-Encoding": "br"}).problem(415, None, "gzip")
     try_fit(hinged, gzip.compress(PLAIN.encode())[:-9]).problem(400, "invalid_encoding", "gzip")
+    for above in "```json", "// rows":
+        body = above + '\n{\n "X": [[1], [2]],\n "y": [0, 1]\n}'
+        try_fit(hinged, body).problem(400, "invalid_data", "if it is JSON")
     try_fit(hinged, b"").problem(400, "invalid_data", "no data")
     try_fit(hinged, "a,b\n").problem(400, "invalid_data", "no rows")
 
