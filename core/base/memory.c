@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, HUGE_BLOCK = 4 << 20, MEBIBYTE = 1 << 20 };
+enum { SMALL_BLOCK = 1024, HUGE_BLOCK = 4 << 20, MEBIBYTE = 1 << 20 };
 
 /* The head of every allocation, so that freeing needs no context. */
 typedef struct hg_block {
@@ -101,19 +101,38 @@ static void free_block(hg_block *block) {
     free(block);
 }
 
+/* AddressSanitizer sees overruns only between blocks that were allocated apart. */
+static void *take_room(hg_arena *arena, size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+    bytes = LARGEST_BLOCK;
+#endif
+    if (bytes >= arena->room_size) {
+        return NULL;
+    }
+    size_t taken = hg_ceil_div(bytes, HG_ALIGNMENT) * HG_ALIGNMENT;
+    size_t start = __atomic_fetch_add(&arena->room_used, taken, __ATOMIC_RELAXED);
+    return start + taken <= arena->room_size ? arena->room + start : NULL;
+}
+
 static void *allocate(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size, bool zeroed) {
     size_t payload;
     if (__builtin_mul_overflow(count, size, &payload) || payload > LARGEST_BLOCK) {
         payload = LARGEST_BLOCK;
     }
-    hg_block *block =
-        new_block(ctx, sizeof *block + ALIGNMENT - alignof(max_align_t) + payload, zeroed);
-    if (!block) {
-        return NULL;
+    char *start = take_room(arena, payload);
+    /* calloc() gets fresh pages zeroed for nothing, but passes by the thread's cache of blocks. */
+    bool fresh = !start && zeroed && payload > SMALL_BLOCK;
+    if (!start) {
+        size_t slack = HG_ALIGNMENT - alignof(max_align_t);
+        hg_block *block = new_block(ctx, sizeof *block + slack + payload, fresh);
+        if (!block) {
+            return NULL;
+        }
+        link_block(arena, block);
+        start = (char *)(block + 1);
+        start += -(uintptr_t)start & (HG_ALIGNMENT - 1);
     }
-    link_block(arena, block);
-    char *start = (char *)(block + 1);
-    return start + (-(uintptr_t)start & (ALIGNMENT - 1));
+    return zeroed && !fresh ? memset(start, 0, payload) : start;
 }
 
 void *hg_alloc(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size) {
@@ -132,11 +151,26 @@ void *hg_memdup(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t cou
     return copy;
 }
 
+static inline void gather(char *to, const char *from, size_t size, const uint32_t *picks,
+                          size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + i * size, from + picks[i] * size, size);
+    }
+}
+
 void *hg_gather(const hg_ctx *ctx, hg_arena *arena, const void *from, size_t size,
                 const uint32_t *picks, size_t count) {
     char *copy = hg_alloc_raw(ctx, arena, count, size);
-    for (size_t i = 0; copy && i < count; i++) {
-        memcpy(copy + i * size, (const char *)from + picks[i] * size, size);
+    if (!copy) {
+        return NULL;
+    }
+    /* With a size that it knows, the compiler moves an element without a call. */
+    if (size == sizeof(uint32_t)) {
+        gather(copy, from, sizeof(uint32_t), picks, count);
+    } else if (size == sizeof(double)) {
+        gather(copy, from, sizeof(double), picks, count);
+    } else {
+        gather(copy, from, size, picks, count);
     }
     return copy;
 }

@@ -19,9 +19,14 @@ size_t hg_budget_spare(const hg_ctx *ctx);
 /* Allocations that die together. All zeros is an empty arena; any thread may allocate from it. */
 typedef struct hg_arena {
     struct hg_block *blocks; /* changed atomically; clang 14 cannot zero an _Atomic pointer */
+    char *room;              /* its owner's memory, to be used before any is allocated; or NULL */
+    size_t room_size;
+    size_t room_used; /* changed atomically */
 } hg_arena;
 
-/* Zeroed and aligned to 64 bytes, or NULL with the task failed. A count of 0 is fine. */
+enum { HG_ALIGNMENT = 64 };
+
+/* Zeroed and aligned, or NULL with the task failed. A count of 0 is fine. */
 void *hg_alloc(const hg_ctx *ctx, hg_arena *arena, size_t count, size_t size);
 #define HG_NEW(ctx, arena, type, count) ((type *)hg_alloc(ctx, arena, count, sizeof(type)))
 /* The same without the zeroing, for a large array that is about to be filled. */
@@ -44,6 +49,10 @@ void hg_arena_free(hg_arena *arena);
 
 /* Declares an arena that is freed when it goes out of scope. */
 #define HG_SCRATCH(name) __attribute__((cleanup(hg_arena_free))) hg_arena name = {0}
+/* The same with some room on the stack, for code that runs so often that malloc() would show. */
+#define HG_QUICK_SCRATCH(name, bytes)                                                              \
+    _Alignas(HG_ALIGNMENT) char name##_room[bytes];                                                \
+    __attribute__((cleanup(hg_arena_free))) hg_arena name = {NULL, name##_room, bytes, 0}
 
 /* A growing run of bytes, aligned for any scalar, always followed by a NUL once it has memory.
  * All zeros is an empty buffer. A write that cannot be had fails the task and changes nothing. */

@@ -36,6 +36,23 @@ START_TEST(the_budget_refuses_with_its_figures) {
 }
 END_TEST
 
+START_TEST(quick_scratch_goes_on_past_its_room) {
+    enum { BLOCKS = 9, BYTES = 100 };
+    HG_QUICK_SCRATCH(scratch, 512);
+    memset(scratch_room, 1, sizeof scratch_room);
+    char *blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++) {
+        blocks[i] = HG_NEW(ctx, &scratch, char, BYTES);
+        ck_assert((uintptr_t)blocks[i] % HG_ALIGNMENT == 0);
+        ck_assert_mem_eq(blocks[i], (char[BYTES]){0}, BYTES);
+        memset(blocks[i], i, BYTES);
+    }
+    for (int i = 0; i < BLOCKS; i++) {
+        ck_assert(blocks[i][0] == i && blocks[i][BYTES - 1] == i);
+    }
+}
+END_TEST
+
 START_TEST(a_buffer_grows_and_is_kept) {
     hg_buffer buffer = {0};
     for (int i = 0; i < 1000; i++) {
@@ -124,6 +141,7 @@ SUITE(base) {
     tcase_add_test(tests, the_first_failure_wins);
     tcase_add_test(tests, an_attempt_fails_alone_but_stops_with_its_parent);
     tcase_add_test(tests, the_budget_refuses_with_its_figures);
+    tcase_add_test(tests, quick_scratch_goes_on_past_its_room);
     tcase_add_test(tests, a_buffer_grows_and_is_kept);
     tcase_add_loop_test(tests, nested_loops_run_each_index_once, 1, 6);
     tcase_add_test(tests, a_failure_ends_a_loop);
