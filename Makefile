@@ -8,7 +8,7 @@
 VERSION := 0.1.0
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 PYTHON ?= /usr/bin/python3
-MAKEFLAGS += -j$(shell nproc) --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-print-directory
 
 BUILD_PACKAGES := gcc g++ libc6-dev libmicrohttpd-dev libuv1-dev libcjson-dev libcsv-dev \
 	libinih-dev libxxhash-dev libutf8proc-dev libfast-float-dev libsodium-dev zlib1g-dev \
@@ -42,6 +42,7 @@ LIBRARY := $(filter-out $(MAIN),$(call objects,core api config server))
 all: $(BUILD)/hinged
 
 run: $(BUILD)/hinged
+	@command -v curl >/dev/null || .ci/need curl
 	$(BUILD)/hinged $(ARGS)
 
 $(BUILD)/hinged: $(MAIN) $(LIBRARY)
