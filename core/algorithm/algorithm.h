@@ -52,6 +52,20 @@ static inline size_t hg_pair_index(int32_t n_classes, int32_t first, int32_t sec
            (size_t)(second - first - 1);
 }
 
+typedef struct {
+    int32_t first;
+    int32_t second;
+} hg_class_pair;
+
+/* The pair in a column. */
+static inline hg_class_pair hg_pair_at(int32_t n_classes, size_t index) {
+    int32_t first = 0;
+    for (; index >= (size_t)(n_classes - first - 1); first++) {
+        index -= (size_t)(n_classes - first - 1);
+    }
+    return (hg_class_pair){first, first + 1 + (int32_t)index};
+}
+
 static inline size_t hg_raw_width(hg_layout layout, int32_t n_classes) {
     if (layout == HG_PAIR_MARGINS) {
         return hg_pair_count(n_classes);

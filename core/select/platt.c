@@ -4,94 +4,82 @@
 
 #include "core/base/parallel.h"
 #include "core/select/buckets.h"
+#include "core/simd/simd.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MAX_NEWTON_STEPS = 100, MAX_HALVINGS = 30 };
+enum { MAX_NEWTON_STEPS = 100 };
 
-typedef struct {
-    double margin;
-    double weight;
-    double target; /* 1 or 0 at first */
-} point;
+static const double RIDGE = 1e-12;
+/* A search begins with a margin as its own log-odds, unless that would put some beyond this. */
+static const double STEEPEST_START = 8;
 
-/* The cross-entropy of a sigmoid, and its first and second derivatives. */
-typedef struct {
-    double value;
-    double by_slope, by_offset;
-    double by_slope_twice, by_both, by_offset_twice;
-} loss;
-
-static loss measure(const point *points, size_t count, hg_sigmoid sigmoid) {
-    loss sum = {.by_slope_twice = 1e-12, .by_offset_twice = 1e-12};
-    for (const point *at = points; at < points + count; at++) {
-        double odds = sigmoid.slope * at->margin + sigmoid.offset;
-        double tail = exp(-fabs(odds));
-        double larger = 1 / (1 + tail);
-        double miss = at->weight * ((odds > 0 ? larger : tail * larger) - at->target);
-        double curve = at->weight * tail * larger * larger;
-        sum.value += at->weight * ((odds > 0 ? odds : 0) - at->target * odds - log(larger));
-        sum.by_slope += miss * at->margin;
-        sum.by_offset += miss;
-        sum.by_slope_twice += curve * at->margin * at->margin;
-        sum.by_both += curve * at->margin;
-        sum.by_offset_twice += curve;
-    }
-    return sum;
+/* The loss is convex, so it has fallen if it is still falling at the end of a step. It has also
+ * fallen if no log-odds moved by more than 1, which changes the curvature by less than a factor of
+ * e. So steps are judged by derivatives alone, and no logarithm is needed. x lies within [-1, 1].
+ */
+static bool has_gained(hg_sigmoid move, const hg_logistic_sums *there) {
+    return there->by_slope * move.slope + there->by_offset * move.offset <= 0 ||
+           fabs(move.slope) + fabs(move.offset) <= 1;
 }
 
-static hg_sigmoid descend(const hg_ctx *ctx, const point *points, size_t count,
-                          hg_sigmoid sigmoid) {
-    loss here = measure(points, count, sigmoid);
+static hg_sigmoid descend(const hg_ctx *ctx, const hg_logistic_points *points, hg_sigmoid sigmoid) {
+    const hg_simd *simd = hg_simd_best();
+    hg_logistic_sums here = simd->logistic_sums(points, sigmoid.slope, sigmoid.offset);
     for (int step = 0; step < MAX_NEWTON_STEPS && hg_ok(ctx); step++) {
-        double determinant =
-            here.by_slope_twice * here.by_offset_twice - here.by_both * here.by_both;
+        double by_slope_twice = here.by_slope_twice + RIDGE;
+        double by_offset_twice = here.by_offset_twice + RIDGE;
+        double determinant = by_slope_twice * by_offset_twice - here.by_both * here.by_both;
         hg_sigmoid move = {
-            (here.by_both * here.by_offset - here.by_offset_twice * here.by_slope) / determinant,
-            (here.by_both * here.by_slope - here.by_slope_twice * here.by_offset) / determinant};
+            (here.by_both * here.by_offset - by_offset_twice * here.by_slope) / determinant,
+            (here.by_both * here.by_slope - by_slope_twice * here.by_offset) / determinant};
         double fall = -(here.by_slope * move.slope + here.by_offset * move.offset);
-        if (!(fall > 1e-11)) {
+        if (!(fall > 1e-11 && isfinite(fall))) {
             break;
         }
-        for (int halvings = 0;; halvings++) {
-            double length = ldexp(1, -halvings);
-            hg_sigmoid tried = {sigmoid.slope + length * move.slope,
-                                sigmoid.offset + length * move.offset};
-            loss there = measure(points, count, tried);
-            if (there.value <= here.value - 1e-4 * length * fall) {
-                sigmoid = tried;
-                here = there;
+        for (;; move = (hg_sigmoid){move.slope / 2, move.offset / 2}) {
+            here = simd->logistic_sums(points, sigmoid.slope + move.slope,
+                                       sigmoid.offset + move.offset);
+            if (has_gained(move, &here)) {
                 break;
             }
-            if (halvings == MAX_HALVINGS) {
-                return sigmoid;
-            }
         }
+        sigmoid = (hg_sigmoid){sigmoid.slope + move.slope, sigmoid.offset + move.offset};
     }
     return sigmoid;
 }
 
-static hg_sigmoid fit_sigmoid(const hg_ctx *ctx, point *points, size_t count) {
+/* The points come with margins as x, and with targets of 1 or 0. */
+static hg_sigmoid fit_sigmoid(const hg_ctx *ctx, hg_logistic_points points) {
     double positive = 0;
     double negative = 0;
     double widest = 0;
-    for (size_t i = 0; i < count; i++) {
-        *(points[i].target > 0 ? &positive : &negative) += points[i].weight;
-        widest = fmax(widest, fabs(points[i].margin));
+    for (size_t i = 0; i < points.count; i++) {
+        positive += points.weight[i] * points.target[i];
+        negative += points.weight[i] * (1 - points.target[i]);
+        widest = fabs(points.x[i]) > widest ? fabs(points.x[i]) : widest;
     }
     /* Weights count as rows, but ones that sum to 1 do not make the evidence a single row. */
     double total = positive + negative;
-    double rows = fmax(total, (double)count);
+    double rows = fmax(total, (double)points.count);
     double high = 1 - 1 / (positive / total * rows + 2);
     double low = 1 / (negative / total * rows + 2);
-    for (size_t i = 0; i < count; i++) {
-        points[i] = (point){widest > 0 ? points[i].margin / widest : 0, points[i].weight / total,
-                            points[i].target > 0 ? high : low};
-    }
     double mean = (positive * high + negative * low) / total;
     hg_sigmoid flat = {0, log(mean / (1 - mean))};
-    hg_sigmoid best = descend(ctx, points, count, flat);
+    if (widest == 0) {
+        return flat;
+    }
+    for (size_t i = 0; i < points.count; i++) {
+        points.x[i] /= widest;
+        points.weight[i] /= total;
+        points.target[i] = points.target[i] > 0 ? high : low;
+    }
+    for (; points.count % HG_LANES; points.count++) {
+        points.x[points.count] = points.weight[points.count] = points.target[points.count] = 0;
+    }
+    hg_sigmoid best =
+        descend(ctx, &points, (hg_sigmoid){fmin(widest, STEEPEST_START), flat.offset});
     double slope = best.slope / widest;
     return slope > 0 && isfinite(slope) ? (hg_sigmoid){slope, best.offset} : flat;
 }
@@ -122,43 +110,51 @@ typedef struct {
     hg_sigmoid *sigmoids;
 } calibration;
 
-static size_t add_class(const calibration *job, int32_t label, size_t column, bool positive,
-                        point *points) {
+static bool make_room(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_logistic_points *out) {
+    *out = (hg_logistic_points){.x = HG_NEW_RAW(ctx, arena, double, hg_padded(count)),
+                                .weight = HG_NEW_RAW(ctx, arena, double, hg_padded(count)),
+                                .target = HG_NEW_RAW(ctx, arena, double, hg_padded(count))};
+    return hg_ok(ctx);
+}
+
+static void add_class(const calibration *job, int32_t label, size_t column, bool positive,
+                      hg_logistic_points *points) {
     size_t count = hg_bucket_size(&job->by_class, label);
     const uint32_t *rows = hg_bucket(&job->by_class, label);
     for (size_t i = 0; i < count; i++) {
-        points[i] = (point){job->scores[rows[i] * job->width + column],
-                            job->problem->sample_weights[rows[i]], positive};
+        points->x[points->count + i] = job->scores[rows[i] * job->width + column];
+        points->weight[points->count + i] = job->problem->sample_weights[rows[i]];
+        points->target[points->count + i] = positive;
     }
-    return count;
+    points->count += count;
 }
 
 static void fit_against_rest(const hg_ctx *ctx, void *arg, size_t column, int worker) {
     (void)worker;
     const calibration *job = arg;
     HG_SCRATCH(scratch);
-    point *points = HG_NEW_RAW(ctx, &scratch, point, job->problem->x.rows);
-    if (points) {
+    hg_logistic_points points;
+    if (make_room(ctx, &scratch, job->problem->x.rows, &points)) {
         int32_t positive = job->width == 1 ? 1 : (int32_t)column;
-        size_t count = 0;
         for (int32_t label = 0; label < job->problem->n_classes; label++) {
-            count += add_class(job, label, column, label == positive, points + count);
+            add_class(job, label, column, label == positive, &points);
         }
-        job->sigmoids[column] = fit_sigmoid(ctx, points, count);
+        job->sigmoids[column] = fit_sigmoid(ctx, points);
     }
 }
 
-static void fit_pairs_of(const hg_ctx *ctx, void *arg, size_t index, int worker) {
+static void fit_pair(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     (void)worker;
     const calibration *job = arg;
-    int32_t first = (int32_t)index;
+    hg_class_pair pair = hg_pair_at(job->problem->n_classes, index);
+    size_t count =
+        hg_bucket_size(&job->by_class, pair.first) + hg_bucket_size(&job->by_class, pair.second);
     HG_SCRATCH(scratch);
-    point *points = HG_NEW_RAW(ctx, &scratch, point, job->problem->x.rows);
-    for (int32_t second = first + 1; points && second < job->problem->n_classes; second++) {
-        size_t count = add_class(job, first, (size_t)second - 1, true, points);
-        count += add_class(job, second, (size_t)first, false, points + count);
-        job->sigmoids[hg_pair_index(job->problem->n_classes, first, second)] =
-            fit_sigmoid(ctx, points, count);
+    hg_logistic_points points;
+    if (make_room(ctx, &scratch, count, &points)) {
+        add_class(job, pair.first, (size_t)pair.second - 1, true, &points);
+        add_class(job, pair.second, (size_t)pair.first, false, &points);
+        job->sigmoids[index] = fit_sigmoid(ctx, points);
     }
 }
 
@@ -170,5 +166,6 @@ bool hg_platt_fit(const hg_ctx *ctx, const hg_problem *problem, hg_layout layout
     bool pairs = layout == HG_PAIR_MARGINS && problem->n_classes > 2;
     return hg_buckets_fill(ctx, &scratch, problem->y, problem->x.rows, problem->n_classes,
                            &job.by_class) &&
-           hg_parallel_for(ctx, job.width, pairs ? fit_pairs_of : fit_against_rest, &job);
+           hg_parallel_for(ctx, hg_raw_width(layout, problem->n_classes),
+                           pairs ? fit_pair : fit_against_rest, &job);
 }

@@ -58,11 +58,17 @@ INLINE doubles all_doubles(double value) {
     return value - (doubles){0};
 }
 
+#ifdef __AVX2__
+
+/* Each lane of a mask is all ones or all zeros. */
 INLINE longs choose(longs mask, longs if_set, longs if_clear) {
-    return (mask & if_set) | (~mask & if_clear);
+    return (longs)_mm256_blendv_ps((floats)if_clear, (floats)if_set, (floats)mask);
 }
 
-#ifdef __AVX2__
+/* A bit for each lane of a mask. */
+INLINE unsigned set_lanes(longs mask) {
+    return (unsigned)_mm256_movemask_pd((doubles)mask);
+}
 
 INLINE floats fma_floats(floats a, floats b, floats c) {
     return _mm256_fmadd_ps(a, b, c);
@@ -103,6 +109,14 @@ INLINE floats zip(hg_precision precision, floats a, floats b, bool second) {
 }
 
 #else
+
+INLINE longs choose(longs mask, longs if_set, longs if_clear) {
+    return (mask & if_set) | (~mask & if_clear);
+}
+
+INLINE unsigned set_lanes(longs mask) {
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2));
+}
 
 INLINE floats fma_floats(floats a, floats b, floats c) {
     return a * b + c;

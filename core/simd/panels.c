@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    WIDEST_DENSE_STRIP = 256,
     STRIP_BYTES = 256 << 10, /* half of a small second-level cache */
     PARALLEL_VALUES = 1 << 17,
 };
@@ -28,7 +27,7 @@ size_t hg_strip_width(const hg_points *points) {
         return HG_MAX_STRIP;
     }
     size_t fitting = STRIP_BYTES / hg_max(row_bytes(points), 1) / HG_LANES * HG_LANES;
-    return hg_min(hg_max(fitting, 2 * (size_t)HG_LANES), WIDEST_DENSE_STRIP);
+    return hg_min(hg_max(fitting, 2 * (size_t)HG_LANES), HG_MAX_STRIP);
 }
 
 hg_strip hg_panels_strip(const hg_panels *panels, size_t index) {
@@ -51,7 +50,7 @@ static uint32_t row_at(const hg_strip *strip, size_t column) {
 
 static void pack_dense(const hg_strip *strip) {
     const hg_points *points = strip->panels->points;
-    const void *rows[WIDEST_DENSE_STRIP];
+    const void *rows[HG_MAX_STRIP];
     for (size_t j = 0; j < strip->width; j++) {
         rows[j] = hg_points_row(points, row_at(strip, j));
     }

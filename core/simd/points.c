@@ -7,7 +7,8 @@
 
 enum {
     CENTRE_SAMPLE = 128,
-    OUTLYING = 9, /* times the mean squared distance from the centre */
+    CENTRE_VALUES = 1 << 17, /* fewer rows are sampled if they are long */
+    OUTLYING = 9,            /* times the mean squared distance from the centre */
     VALUES_PER_TASK = 1 << 16,
     CHAINS = 8,
 };
@@ -128,7 +129,8 @@ static size_t drop_outliers(const double **rows, size_t count, size_t cols, cons
 double *hg_matrix_centre(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix) {
     double *centre = HG_NEW(ctx, arena, double, matrix->cols);
     const double *rows[CENTRE_SAMPLE];
-    size_t count = hg_min(matrix->rows, CENTRE_SAMPLE);
+    size_t affordable = hg_max(CENTRE_SAMPLE / 4, CENTRE_VALUES / (matrix->cols + 1));
+    size_t count = hg_min(matrix->rows, hg_min(affordable, CENTRE_SAMPLE));
     for (size_t i = 0; i < count; i++) {
         rows[i] = matrix->values + i * matrix->rows / count * matrix->cols;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/simd/curve_routines.h"
+#include "core/simd/logistic_routines.h"
 #include "core/simd/search_routines.h"
 #include "core/simd/tile_routines.h"
 
@@ -86,5 +87,5 @@ static void combine_double(hg_tile tile, const double *weights, double *sums) {
            [HG_DOUBLE] = {pack_double, dots_double, distances_double, exp_double,                  \
                           combine_double}},                                                        \
     .gaussians = gaussians, .short_dots = short_dots, .manhattan = manhattan, .power = power,      \
-    .tanh = hyperbolic_tangent, .find_extremes = find_extremes, .step_and_pick = step_and_pick,    \
-    .pick_partner = pick_partner
+    .tanh = hyperbolic_tangent, .logistic_sums = logistic_sums, .find_extremes = find_extremes,    \
+    .find_free = find_free, .step_and_pick = step_and_pick, .pick_partner = pick_partner

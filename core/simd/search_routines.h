@@ -36,6 +36,24 @@ static void find_extremes(const hg_variables *variables, const hg_extremes *out)
     }
 }
 
+static size_t find_free(const hg_variables *variables, uint32_t *found, size_t most) {
+    hg_variables in = *variables;
+    size_t count = 0;
+    for (size_t at = 0; at < in.count; at += HG_LANES) {
+        unsigned lanes = 0;
+        UNROLLED for (size_t i = 0; i < HG_LANES; i += DOUBLES) {
+            doubles value = load_doubles(in.value + at + i);
+            lanes |= set_lanes((longs)(value > load_doubles(in.lower + at + i)) &
+                               (longs)(value < load_doubles(in.upper + at + i)))
+                     << i;
+        }
+        for (; lanes && count < most; lanes &= lanes - 1) {
+            found[count++] = (uint32_t)at + (uint32_t)__builtin_ctz(lanes);
+        }
+    }
+    return count;
+}
+
 /* The low bits of a score give way to its index, so that one maximum finds both. Scores within a
  * part in 16,000 then tie, which is close enough for choosing a step. */
 INLINE floats tagged(floats score, ints index) {

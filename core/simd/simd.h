@@ -80,6 +80,20 @@ typedef struct {
     float *fall_bar;
 } hg_smo_block;
 
+/* Points that a sigmoid of x should pass near, `count` being padded with ones of weight 0. */
+typedef struct {
+    size_t count;
+    double *x;
+    double *weight;
+    double *target;
+} hg_logistic_points;
+
+/* The first and second derivatives of their cross-entropy. */
+typedef struct {
+    double by_slope, by_offset;
+    double by_slope_twice, by_both, by_offset_twice;
+} hg_logistic_sums;
+
 typedef struct {
     const char *name;
     hg_tile_routines in[2]; /* by hg_precision */
@@ -93,8 +107,13 @@ typedef struct {
     /* Doubles only: v = (scale * v + offset) ^ degree, and v = tanh(scale * v + offset). */
     void (*power)(hg_tile tile, double scale, double offset, unsigned degree);
     void (*tanh)(hg_tile tile, double scale, double offset);
+    /* For the sigmoid of slope * x + offset. */
+    hg_logistic_sums (*logistic_sums)(const hg_logistic_points *points, double slope,
+                                      double offset);
 
     void (*find_extremes)(const hg_variables *variables, const hg_extremes *out);
+    /* Lists up to `most` of the variables that are strictly within their boxes, and counts them. */
+    size_t (*find_free)(const hg_variables *variables, uint32_t *found, size_t most);
     /* slope += step * (plus - minus). Returns the steepest variable that can rise. */
     size_t (*step_and_pick)(const hg_smo_block *block, float step, const float *plus,
                             const float *minus);

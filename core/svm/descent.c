@@ -25,10 +25,9 @@ static const double USUAL_TOL = 1e-3;
 /* Single precision is given up once rounding could take more than this share of tol. */
 static const double ROUNDING_SHARE = 0.75;
 /* A round aims to cut the gap to a share of what the last one cut it to. While rows outside the set
- * keep undoing its work, that share is the first of these; as they settle it falls to the second.
- */
+ * keep undoing its work, that share is the first of these; as they settle it falls to the last. */
 static const double MODEST_AIM = 0.25;
-static const double BOLD_AIM = 0.01;
+static const double BOLD_AIM = 0.05;
 /* The last round goes a little past the goal, which saves another for the stragglers. */
 static const double LAST_AIM = 0.7;
 /* SMO is zigzagging if a round takes more steps than this for each member. */
@@ -49,8 +48,7 @@ static double goal_of(const hg_descent *descent) {
     return fmax(descent->limits.tol - lost, lost * (1 - ROUNDING_SHARE));
 }
 
-/* Once rounding rules out convergence at any usual tol, a little more work is all that is useful.
- */
+/* Once rounding rules out convergence at any usual tol, only a little more work is of use. */
 static void limit_hopeless_work(hg_descent *descent) {
     if (uncertainty(descent) > fmax(descent->limits.tol, USUAL_TOL)) {
         uint64_t enough = 2 * descent->steps + HOPELESS_STEPS;
@@ -77,20 +75,19 @@ size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables
     uint32_t moved[HG_MAX_BLOCK];
     double changes[HG_MAX_BLOCK];
     size_t waiting = 0;
-    const double *rounding = matrix->space->rounding[matrix->precision];
+    hg_row_sum sum = {changes, variables->slope};
     size_t n_moved = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t member = members ? members[i] : (uint32_t)i;
         double change = values[i] - variables->value[member];
         if (change != 0) {
-            double error = change * rounding[matrix->panels.rows[member]];
-            *drift += error * error;
+            *drift += hg_kernel_matrix_drift(matrix, member, change);
             variables->value[member] = values[i];
             moved[waiting] = member;
             changes[waiting++] = change;
         }
         if (waiting == HG_MAX_BLOCK || (waiting > 0 && i + 1 == count)) {
-            hg_kernel_matrix_subtract(ctx, matrix, moved, changes, waiting, variables->slope);
+            hg_kernel_matrix_subtract(ctx, matrix, moved, waiting, &sum, 1);
             n_moved += waiting;
             waiting = 0;
         }
@@ -98,24 +95,36 @@ size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables
     return n_moved;
 }
 
+/* The share of the gap that a round should leave within its working set. */
+static double aim_of(const hg_level *level, size_t n_free) {
+    if (level->count <= HG_SMALL_PROBLEM ||
+        hg_working_set_settled(&level->set, n_free, level->count)) {
+        return 0;
+    }
+    /* The first gap of a warm start comes from the few variables that were disturbed. */
+    if (!level->origins && level->last_gap == 0 && n_free > 0) {
+        return BOLD_AIM;
+    }
+    double gap = hg_level_gap(level);
+    return fmax(MODEST_AIM * gap / fmax(level->last_gap, gap), BOLD_AIM);
+}
+
 /* SMO first. If it takes as long as Newton's method would and is not done, that has its turn. */
 static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_level *level,
                            const hg_kernel_block *block, double *values) {
     double gap = hg_level_gap(level);
-    double aim =
-        level->count <= HG_SMALL_PROBLEM ? 0 : MODEST_AIM * gap / fmax(level->last_gap, gap);
     double step_cycles = (double)block->count + STEP_CYCLES;
     size_t n_free = hg_working_set_free(&level->set, &level->variables);
     double patience = fmax(STEPS_PER_MEMBER * step_cycles, hg_newton_cycles(n_free) / step_cycles);
     size_t allowed = descent->limits.max_steps - descent->steps;
-    hg_subproblem problem = {.simd = level->matrix->panels.points->simd,
+    hg_subproblem problem = {.simd = hg_level_simd(level),
                              .kernel = block,
                              .variables = &level->variables,
                              .middle = level->survey.bottom + gap / 2,
                              .gap = gap,
-                             .goal = fmax(gap * fmax(aim, BOLD_AIM), goal_of(descent) * LAST_AIM),
+                             .goal = fmax(gap * aim_of(level, n_free), goal_of(descent) * LAST_AIM),
                              .max_steps = hg_min((size_t)fmin(patience, MOST_STEPS), allowed),
-                             .memory = descent->smo->memory->curvatures};
+                             .memory = descent->smo->memory.curvatures};
     size_t steps = hg_subproblem_solve(&problem, values);
     if (steps == problem.max_steps && steps < allowed) {
         hg_newton_improve(ctx, block, &level->variables, values);
@@ -130,7 +139,7 @@ static bool run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
     hg_working_set_renew(set, &level->variables, level->count, &level->survey, level->marks);
     hg_kernel_block block;
     if (set->count == 0 || !hg_kernel_matrix_block(ctx, level->matrix, set->members, set->count,
-                                                   descent->smo->memory->block, &block)) {
+                                                   descent->smo->memory.block, &block)) {
         return false;
     }
     double values[HG_MAX_BLOCK];
@@ -154,7 +163,7 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
 static hg_outcome solve_shrunk(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
                                size_t n_free) {
     HG_SCRATCH(scratch);
-    hg_level *below = hg_level_shrink(ctx, &scratch, level, descent->smo->memory->cache);
+    hg_level *below = hg_level_shrink(ctx, &scratch, level, descent->smo->memory.cache);
     if (!below) {
         return HG_STOPPED;
     }
@@ -175,8 +184,7 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
             return HG_TOO_COARSE;
         }
         limit_hopeless_work(descent);
-        hg_survey_take(level->matrix->panels.points->simd, &level->variables, &level->set,
-                       &level->survey);
+        hg_survey_take(hg_level_simd(level), &level->variables, &level->set, &level->survey);
         double gap = hg_level_gap(level);
         if (gap < goal_of(descent)) {
             return level->origins || gap + uncertainty(descent) < tol ? HG_SOLVED : HG_STOPPED;
@@ -196,10 +204,35 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
     return HG_STOPPED;
 }
 
+/* The slope that free variables share, or else the middle of the range that the rest allow. */
+static double find_intercept(const hg_ctx *ctx, hg_arena *arena, const hg_level *level) {
+    uint32_t *found = HG_NEW_RAW(ctx, arena, uint32_t, level->count);
+    size_t n_free =
+        found ? hg_level_simd(level)->find_free(&level->variables, found, level->count) : 0;
+    double sum = 0;
+    for (size_t i = 0; i < n_free; i++) {
+        sum += level->variables.slope[found[i]];
+    }
+    if (n_free > 0) {
+        return sum / (double)n_free;
+    }
+    double top = level->survey.top;
+    double bottom = level->survey.bottom;
+    if (isinf(top) || isinf(bottom)) {
+        return isfinite(top) ? top : isfinite(bottom) ? bottom : 0;
+    }
+    return (top + bottom) / 2;
+}
+
 hg_outcome hg_descend(const hg_ctx *ctx, hg_descent *descent) {
-    HG_SCRATCH(scratch);
+    HG_QUICK_SCRATCH(scratch, 16 << 10);
     hg_level top;
-    return hg_level_open(ctx, &scratch, &descent->smo->variables, &descent->smo->matrix, &top)
-               ? solve_level(ctx, descent, &top, (recall){0})
-               : HG_STOPPED;
+    if (!hg_level_open(ctx, &scratch, &descent->smo->variables, &descent->smo->matrix, &top)) {
+        return HG_STOPPED;
+    }
+    hg_outcome outcome = solve_level(ctx, descent, &top, (recall){0});
+    if (outcome != HG_TOO_COARSE && hg_ok(ctx)) {
+        descent->intercept = find_intercept(ctx, &scratch, &top);
+    }
+    return outcome;
 }

@@ -15,7 +15,8 @@ typedef struct {
     hg_smo *smo;
     hg_smo_limits limits;
     uint64_t steps;
-    double cycles; /* an estimate of the work so far, which is the same on every machine */
+    double cycles;    /* an estimate of the work so far, which is the same on every machine */
+    double intercept; /* when it has ended */
     double first_gap;
     double progress; /* reported so far */
 } hg_descent;

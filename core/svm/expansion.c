@@ -8,9 +8,9 @@
 #include <string.h>
 
 enum {
-    SMALLEST_BLOCK = 4 * HG_ROW_GROUP, /* of vectors whose kernel values are held at once */
+    SMALLEST_BLOCK = 2 * HG_ROW_GROUP, /* of vectors whose kernel values are held at once */
     BLOCK_VALUES = 1 << 17,            /* a batch narrows so that a block has no more, if it can */
-    DENSE_BATCH = 64,
+    DENSE_BATCH = 128,
     PACKED_VALUES = 1 << 18, /* the most that are kept twice, for the sake of lone rows */
     SHARED_CYCLES = 1 << 18, /* work that is worth waking other threads for */
 };
@@ -169,7 +169,6 @@ double hg_evaluator_cycles(const hg_evaluator *evaluator) {
 
 static void apply_weights(const hg_evaluator *evaluator, const hg_matrix *x, double *out) {
     size_t n_functions = evaluator->expansion.coefficients.rows;
-
     for (size_t i = 0; i < x->rows; i++, out += n_functions) {
         hg_row row = hg_matrix_row(x, i);
         for (size_t at = 0; at < row.count; at++) {
@@ -195,30 +194,40 @@ static void apply_precomputed(const hg_expansion *expansion, const hg_matrix *x,
     }
 }
 
-/* Adds one block's terms to `count` rows of `out`. values[v] holds their kernel values against the
- * block's vector v. */
+/* The sums of a batch: `width` for each function, one for each row and the rest padding. */
+typedef struct {
+    size_t width;
+    double *values;
+} sum_table;
+
+/* values[v] holds the batch's kernel values against the block's vector v. */
 static void add_terms(const hg_evaluator *evaluator, size_t block, void *const *values,
-                      size_t count, double *out) {
-    const hg_matrix *coefficients = &evaluator->expansion.coefficients;
-    const hg_points *vectors = &evaluator->space.points[evaluator->precision];
-    size_t width = count == 1 ? 1 : hg_padded(count);
+                      sum_table sums) {
+    const hg_tile_routines *routines =
+        &evaluator->space.points[evaluator->precision].simd->in[evaluator->precision];
     size_t base = block * evaluator->block_size;
-    double sums[HG_MAX_STRIP];
-    memset(sums, 0, width * sizeof *sums);
     for (size_t r = evaluator->block_starts[block]; r < evaluator->block_starts[block + 1]; r++) {
         run part = evaluator->runs[r];
-        hg_row terms = hg_matrix_row(coefficients, part.function);
+        hg_row terms = hg_matrix_row(&evaluator->expansion.coefficients, part.function);
         for (size_t t = part.first, end = t + part.count; t < end; t += HG_ROW_GROUP) {
             void *chosen[HG_ROW_GROUP];
-            hg_tile tile = {chosen, hg_min(HG_ROW_GROUP, end - t), width};
+            hg_tile tile = {chosen, hg_min(HG_ROW_GROUP, end - t), sums.width};
             for (size_t i = 0; i < tile.count; i++) {
                 chosen[i] = values[hg_row_column(&terms, t + i) - base];
             }
-            vectors->simd->in[evaluator->precision].combine(tile, terms.values + t, sums);
+            routines->combine(tile, terms.values + t, sums.values + part.function * sums.width);
         }
+    }
+}
+
+/* A few functions at a time, so that both sides are walked in whole cache lines. */
+static void transpose_sums(sum_table sums, size_t n_functions, size_t count, double *out) {
+    for (size_t first = 0; first < n_functions; first += HG_LANES) {
+        size_t end = hg_min(first + HG_LANES, n_functions);
         for (size_t i = 0; i < count; i++) {
-            out[i * coefficients->rows + part.function] += sums[i];
-            sums[i] = 0;
+            for (size_t f = first; f < end; f++) {
+                out[i * n_functions + f] = sums.values[f * sums.width + i];
+            }
         }
     }
 }
@@ -228,9 +237,12 @@ static void apply_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator 
     const hg_space *space = &evaluator->space;
     const hg_points *vectors = &space->points[evaluator->precision];
     size_t size = evaluator->block_size;
+    size_t n_functions = evaluator->expansion.coefficients.rows;
     size_t row_bytes = hg_padded(x->rows) * hg_value_size(evaluator->precision);
     char *memory = hg_alloc_raw(ctx, arena, size, row_bytes);
     void **values = HG_NEW_RAW(ctx, arena, void *, size);
+    double *totals =
+        HG_NEW_RAW(ctx, arena, double, n_functions *(x->rows == 1 ? 1 : hg_padded(x->rows)));
     hg_points points;
     hg_panels panels;
     if (!(evaluator->precision == HG_SINGLE
@@ -244,12 +256,14 @@ static void apply_kernel(const hg_ctx *ctx, hg_arena *arena, const hg_evaluator 
     }
     for (size_t s = 0; s < panels.n_strips; s++) {
         hg_strip strip = hg_panels_strip(&panels, s);
+        sum_table sums = {strip.count == 1 ? 1 : strip.width, totals};
+        memset(totals, 0, n_functions * sums.width * sizeof *totals);
         for (size_t block = 0; block < evaluator->n_blocks && hg_ok(ctx); block++) {
             hg_kernel_strip(&space->kernel, &strip, vectors, evaluator->every_vector + block * size,
                             hg_min(size, vectors->matrix.rows - block * size), values);
-            add_terms(evaluator, block, values, strip.count,
-                      out + strip.first * evaluator->expansion.coefficients.rows);
+            add_terms(evaluator, block, values, sums);
         }
+        transpose_sums(sums, n_functions, strip.count, out + strip.first * n_functions);
     }
 }
 
@@ -273,7 +287,7 @@ static void apply_kernel_to_one(const hg_ctx *ctx, hg_arena *arena, const hg_eva
                         values + strip.first);
     }
     for (size_t block = 0; block < evaluator->n_blocks; block++) {
-        add_terms(evaluator, block, values + block * evaluator->block_size, 1, out);
+        add_terms(evaluator, block, values + block * evaluator->block_size, (sum_table){1, out});
     }
 }
 
@@ -292,10 +306,8 @@ static void evaluate_batch(const hg_ctx *ctx, void *arg, size_t index, int worke
     size_t first = index * job->batch;
     hg_matrix given = hg_matrix_slice(job->x, first, hg_min(job->batch, job->x->rows - first));
     double *out = job->out + first * n_functions;
-    for (size_t i = 0; i < given.rows; i++) {
-        memcpy(out + i * n_functions, expansion->intercepts, n_functions * sizeof *out);
-    }
-    HG_SCRATCH(scratch);
+    memset(out, 0, given.rows * n_functions * sizeof *out);
+    HG_QUICK_SCRATCH(scratch, 64 << 10);
     hg_matrix x;
     if (job->evaluator->weights) {
         apply_weights(job->evaluator, &given, out);
@@ -309,12 +321,20 @@ static void evaluate_batch(const hg_ctx *ctx, void *arg, size_t index, int worke
     } else {
         apply_kernel(ctx, &scratch, job->evaluator, &x, out);
     }
+    for (size_t i = 0; i < given.rows; i++) {
+        for (size_t f = 0; f < n_functions; f++) {
+            out[i * n_functions + f] += expansion->intercepts[f];
+        }
+    }
     hg_kernel_check(ctx, out, given.rows * n_functions);
 }
 
 bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,
                  double *out) {
-    size_t widest = hg_is_sparse(&evaluator->expansion.vectors) ? HG_MAX_STRIP : DENSE_BATCH;
+    const hg_points *vectors = &evaluator->space.points[evaluator->precision];
+    size_t widest = hg_is_sparse(&evaluator->expansion.vectors)
+                        ? HG_MAX_STRIP
+                        : hg_min(DENSE_BATCH, hg_strip_width(vectors));
     size_t fitting = hg_padded(BLOCK_VALUES / (evaluator->block_size + 1) + 1);
     evaluation job = {evaluator, x, hg_min(widest, fitting), out};
     bool shared = hg_evaluator_cycles(evaluator) * (double)x->rows >= SHARED_CYCLES;

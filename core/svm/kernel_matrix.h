@@ -2,8 +2,16 @@
  * small square blocks, and through products with vectors that are mostly zero. */
 #pragma once
 
+#include "core/svm/kernel_rows.h"
 #include "core/svm/row_cache.h"
-#include "core/svm/space.h"
+#include "core/svm/shared_rows.h"
+
+/* The members before `split` have their values against each other in common with other matrices,
+ * and so have the members from `split` on. */
+typedef struct {
+    hg_shared_rows *rows; /* NULL if nothing is shared */
+    uint32_t split;
+} hg_sharing;
 
 typedef struct {
     const hg_space *space;
@@ -11,29 +19,32 @@ typedef struct {
     hg_panels panels; /* its `rows` and `count` are the matrix's */
     bool caches;      /* rows are worth keeping, whether or not there is memory for them */
     hg_row_cache cache;
+    hg_sharing sharing; /* which the owner may set */
 } hg_kernel_matrix;
 
 /* `rows` of the space must outlive the matrix. */
 bool hg_kernel_matrix_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
                            hg_precision precision, const uint32_t *rows, size_t count,
                            hg_cache_memory memory, hg_kernel_matrix *out);
-/* For rows that will be used over and over. Those that are short or costly are cached anyway. */
-bool hg_kernel_matrix_use_cache(const hg_ctx *ctx, hg_arena *arena, hg_kernel_matrix *matrix,
-                                hg_cache_memory memory);
 /* Whether a cache of ordinary size holds this many rows. Choices go by this, and never by the real
  * size, so that memory cannot change a result. */
 bool hg_kernel_matrix_could_hold(const hg_kernel_matrix *matrix, size_t rows);
 /* Roughly, the cycles it takes to subtract `count` rows that are not cached. */
 double hg_kernel_matrix_cycles(const hg_kernel_matrix *matrix, size_t count);
 
-/* sums[j] -= the sum of weights[i] * K(members[i], j), where at most HG_MAX_BLOCK `members` index
- * the matrix and `sums` is padded to HG_LANES. */
+/* Takes the rows of at most HG_MAX_BLOCK `members`, which index the matrix, from each of `sums`. */
 bool hg_kernel_matrix_subtract(const hg_ctx *ctx, hg_kernel_matrix *matrix, const uint32_t *members,
-                               const double *weights, size_t count, double *sums);
+                               size_t count, const hg_row_sum *sums, size_t n_sums);
 /* The same for any number of `rows` of the space. */
 bool hg_kernel_matrix_subtract_others(const hg_ctx *ctx, const hg_kernel_matrix *matrix,
-                                      const uint32_t *rows, const double *weights, size_t count,
-                                      double *sums);
+                                      const uint32_t *rows, size_t count, const hg_row_sum *sums,
+                                      size_t n_sums);
+/* What subtracting a member's row adds to the argument of hg_rounding_bound(). */
+static inline double hg_kernel_matrix_drift(const hg_kernel_matrix *matrix, size_t member,
+                                            double weight) {
+    double error = weight * matrix->space->rounding[matrix->precision][matrix->panels.rows[member]];
+    return error * error;
+}
 
 /* The matrix among some of its members, valid until the matrix is next used. */
 typedef struct {

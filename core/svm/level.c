@@ -15,6 +15,20 @@ bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_vari
     return all != NULL;
 }
 
+bool hg_variables_gather(const hg_ctx *ctx, hg_arena *arena, const hg_variables *all,
+                         const uint32_t *members, size_t count, hg_variables *out) {
+    if (!hg_variables_open(ctx, arena, count, out)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        out->value[i] = all->value[members[i]];
+        out->slope[i] = all->slope[members[i]];
+        out->lower[i] = all->lower[members[i]];
+        out->upper[i] = all->upper[members[i]];
+    }
+    return true;
+}
+
 bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
                    hg_kernel_matrix *matrix, hg_level *level) {
     level->count = matrix->panels.count;
@@ -23,7 +37,7 @@ bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *varia
     level->marks = HG_NEW(ctx, arena, bool, variables->count);
     level->origins = NULL;
     level->last_gap = 0;
-    hg_working_set_begin(&level->set, variables);
+    hg_working_set_begin(hg_level_simd(level), &level->set, variables);
     return level->marks != NULL;
 }
 
@@ -82,14 +96,9 @@ hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
     hg_kernel_matrix *matrix = HG_NEW(ctx, arena, hg_kernel_matrix, 1);
     const uint32_t *origins = matrix ? open_part(ctx, arena, level, true, memory, matrix) : NULL;
     hg_variables active;
-    if (!origins || !hg_variables_open(ctx, arena, matrix->panels.count, &active)) {
+    if (!origins || !hg_variables_gather(ctx, arena, &level->variables, origins,
+                                         matrix->panels.count, &active)) {
         return NULL;
-    }
-    for (size_t i = 0; i < matrix->panels.count; i++) {
-        active.value[i] = level->variables.value[origins[i]];
-        active.slope[i] = level->variables.slope[origins[i]];
-        active.lower[i] = level->variables.lower[origins[i]];
-        active.upper[i] = level->variables.upper[origins[i]];
     }
     hg_level *below = HG_NEW_RAW(ctx, arena, hg_level, 1);
     if (!below || !hg_level_open(ctx, arena, &active, matrix, below)) {
@@ -115,7 +124,8 @@ static bool update_the_rest(const hg_ctx *ctx, hg_level *level, const hg_level *
         changes[n_moved] = below->variables.value[i] - level->variables.value[below->origins[i]];
         n_moved += changes[n_moved] != 0;
     }
-    if (!hg_kernel_matrix_subtract_others(ctx, &rest, moved, changes, n_moved, sums)) {
+    if (!hg_kernel_matrix_subtract_others(ctx, &rest, moved, n_moved, &(hg_row_sum){changes, sums},
+                                          1)) {
         return false;
     }
     for (size_t i = 0; i < rest.panels.count; i++) {

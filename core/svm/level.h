@@ -18,8 +18,14 @@ typedef struct hg_level {
 
 /* All zeros, and so unable to move. */
 bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out);
+bool hg_variables_gather(const hg_ctx *ctx, hg_arena *arena, const hg_variables *all,
+                         const uint32_t *members, size_t count, hg_variables *out);
 bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
                    hg_kernel_matrix *matrix, hg_level *level);
+
+static inline const hg_simd *hg_level_simd(const hg_level *level) {
+    return level->matrix->panels.points->simd;
+}
 
 static inline double hg_level_gap(const hg_level *level) {
     return level->survey.top - level->survey.bottom;

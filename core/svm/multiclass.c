@@ -1,20 +1,15 @@
 #include "core/svm/multiclass.h"
 
 #include "core/base/parallel.h"
-#include "core/select/buckets.h"
 #include "core/svm/precomputed.h"
-#include "core/svm/twins.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MEBIBYTE = 1 << 20, FEWEST_STEPS = 10000000, STEPS_PER_ROW = 100 };
 
 typedef struct {
     hg_training training;
-    hg_layout layout;
     size_t n_machines;
-    hg_buckets classes;      /* a further one holds the rows that a later twin stands for */
     size_t largest;          /* the most rows in one machine */
     size_t cache_bytes;      /* for each worker */
     hg_smo_memory *memories; /* each opened when its worker first needs it */
@@ -26,95 +21,50 @@ hg_layout hg_svc_layout(const hg_params *params) {
     return hg_param_is(params, "multiclass", "ovr") ? HG_CLASS_MARGINS : HG_PAIR_MARGINS;
 }
 
-static size_t class_size(const tournament *all, int32_t class) {
-    return hg_bucket_size(&all->classes, class);
-}
-
-static bool draw_contest(const hg_ctx *ctx, hg_arena *arena, const tournament *all, size_t index,
-                         hg_contest *out) {
-    const hg_problem *problem = all->training.problem;
-    *out = (hg_contest){all->classes.rows, all->classes.starts[problem->n_classes], 1, 0};
-    if (problem->n_classes == 2) {
-        return true;
-    }
-    if (all->layout == HG_CLASS_MARGINS) {
-        out->positive = (int32_t)index;
-        out->negative = -1;
-        return true;
-    }
-    int32_t first = 0;
-    for (; index >= (size_t)(problem->n_classes - first - 1); first++) {
-        index -= (size_t)(problem->n_classes - first - 1);
-    }
-    int32_t second = first + 1 + (int32_t)index;
-    size_t split = class_size(all, first);
-    size_t count = split + class_size(all, second);
-    uint32_t *rows = HG_NEW_RAW(ctx, arena, uint32_t, count);
-    if (!rows) {
-        return false;
-    }
-    memcpy(rows, hg_bucket(&all->classes, first), split * sizeof *rows);
-    memcpy(rows + split, hg_bucket(&all->classes, second), (count - split) * sizeof *rows);
-    *out = (hg_contest){rows, count, first, second};
-    return true;
-}
-
 static void train_one(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     tournament *all = arg;
     hg_smo_memory *memory = &all->memories[worker];
-    HG_SCRATCH(scratch);
-    hg_contest contest;
-    if ((memory->block ||
-         hg_smo_memory_open(ctx, all->scratch, all->largest, all->cache_bytes, memory)) &&
-        draw_contest(ctx, &scratch, all, index, &contest)) {
-        hg_machine_train(ctx, &all->training, &contest, memory, all->machines + index,
+    if (memory->block ||
+        hg_smo_memory_open(ctx, all->scratch, all->largest, all->cache_bytes, memory)) {
+        hg_machine_train(ctx, &all->training, index, memory, all->machines + index,
                          all->n_machines);
     }
 }
 
-static bool sort_rows(const hg_ctx *ctx, tournament *all) {
-    const hg_problem *problem = all->training.problem;
-    const uint32_t *twins = hg_find_twins(ctx, all->scratch, &problem->x, problem->y);
-    int32_t *keys = hg_memdup(ctx, all->scratch, problem->y, problem->x.rows, sizeof *keys);
-    if (!twins || !keys) {
-        return false;
+/* The bytes of all the kernel values that machines have in common, if they are costly. */
+static double worth_sharing(const tournament *all) {
+    const hg_space *space = &all->training.space;
+    const hg_roster *roster = &all->training.roster;
+    int32_t n_classes = roster->problem->n_classes;
+    if (n_classes == 2 || space->kernel.kind == HG_PRECOMPUTED ||
+        hg_space_cycles(space, space->fastest) < HG_COSTLY_CYCLES) {
+        return 0;
     }
-    for (size_t i = 0; i < problem->x.rows; i++) {
-        if (twins[i] != HG_NO_TWIN) {
-            keys[twins[i]] = problem->n_classes;
-        }
+    double values = 0;
+    for (int32_t label = 0; label < n_classes; label++) {
+        size_t size = hg_bucket_size(&roster->classes, label);
+        values += (double)(size * (roster->layout == HG_CLASS_MARGINS ? all->largest : size));
     }
-    all->training.twins = twins;
-    return hg_buckets_fill(ctx, all->scratch, keys, problem->x.rows, problem->n_classes + 1,
-                           &all->classes);
-}
-
-static size_t largest_contest(const tournament *all) {
-    const hg_problem *problem = all->training.problem;
-    if (all->layout == HG_CLASS_MARGINS) {
-        return all->classes.starts[problem->n_classes];
-    }
-    size_t first = 0;
-    size_t second = 0;
-    for (int32_t class = 0; class < problem->n_classes; class ++) {
-        second = hg_max(second, hg_min(first, class_size(all, class)));
-        first = hg_max(first, class_size(all, class));
-    }
-    return first + second;
+    return values * (double)hg_value_size(space->fastest);
 }
 
 /* Each machine in training holds a packed copy of its rows, so only so many run at once. The other
  * threads help within them. A part of what is spare goes to caches; other jobs may want the rest.
  */
 static int share_memory(const hg_ctx *ctx, tournament *all, double cache_bytes) {
-    const hg_matrix *x = &all->training.problem->x;
+    const hg_matrix *x = &all->training.roster.problem->x;
     double row_bytes = 16 * (double)hg_matrix_stored(x) / (double)x->rows + 128;
     double each = row_bytes * (double)all->largest + (double)hg_smo_memory_bytes(all->largest);
     double spare = (double)hg_budget_spare(ctx);
     double room = fmin(2 * row_bytes * (double)x->rows + 64 * MEBIBYTE, spare / 2);
     double workers =
         fmin(fmin(hg_threads(ctx), (double)all->n_machines), fmax(floor(room / each), 1));
-    all->cache_bytes = (size_t)(fmin(cache_bytes, fmax(spare - workers * each, 0) / 4) / workers);
+    cache_bytes = fmin(cache_bytes, fmax(spare - workers * each, 0) / 4);
+    size_t shared_bytes = (size_t)fmin(worth_sharing(all), cache_bytes / 2);
+    if (shared_bytes > 0) {
+        all->training.shared = hg_shared_rows_open(ctx, all->scratch, x->rows, shared_bytes);
+    }
+    all->cache_bytes = (size_t)((cache_bytes - (double)shared_bytes) / workers);
     return (int)workers;
 }
 
@@ -141,22 +91,22 @@ static hg_smo_limits resolve_limits(hg_params *params, size_t rows) {
 const hg_machine *hg_svc_train(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
                                const hg_svc_request *request) {
     HG_SCRATCH(scratch);
-    tournament all = {.training = {.problem = problem,
-                                   .limits = resolve_limits(request->params, problem->x.rows),
+    tournament all = {.training = {.limits = resolve_limits(request->params, problem->x.rows),
                                    .costs = request->costs,
                                    .n_costs = request->n_costs,
                                    .held_out = request->held_out,
                                    .arena = arena},
-                      .layout = hg_svc_layout(request->params),
                       .memories = HG_NEW(ctx, &scratch, hg_smo_memory, (size_t)hg_threads(ctx)),
                       .scratch = &scratch};
-    all.n_machines = hg_raw_width(all.layout, problem->n_classes);
+    hg_layout layout = hg_svc_layout(request->params);
+    const int32_t *folds = request->held_out ? request->held_out->folds : NULL;
+    all.n_machines = hg_raw_width(layout, problem->n_classes);
     all.machines = HG_NEW(ctx, arena, hg_machine, all.n_machines * request->n_costs);
     if (!open_space(ctx, &scratch, problem, request->params, &all.training.space) ||
-        !sort_rows(ctx, &all)) {
+        !hg_roster_open(ctx, &scratch, problem, folds, layout, &all.training.roster)) {
         return NULL;
     }
-    all.largest = largest_contest(&all);
+    all.largest = hg_roster_largest(&all.training.roster);
     double cache_bytes = hg_param_number(request->params, "cache_size") * MEBIBYTE;
     int workers = share_memory(ctx, &all, cache_bytes * request->cache_share);
     return hg_parallel_for_at_most(ctx, workers, all.n_machines, train_one, &all) ? all.machines

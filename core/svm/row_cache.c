@@ -16,6 +16,11 @@ bool hg_row_cache_open(const hg_ctx *ctx, hg_arena *arena, hg_cache_memory memor
     return hg_ok(ctx);
 }
 
+hg_cache_memory hg_row_cache_unused(const hg_row_cache *cache, hg_cache_memory memory) {
+    size_t used = cache->filled * cache->row_bytes;
+    return used > 0 ? (hg_cache_memory){memory.bytes + used, memory.size - used} : memory;
+}
+
 void hg_row_cache_clear(hg_row_cache *cache) {
     for (size_t slot = 0; slot < cache->filled; slot++) {
         cache->slot_of[cache->row_in[slot]] = 0;
@@ -26,15 +31,6 @@ void hg_row_cache_clear(hg_row_cache *cache) {
 void hg_row_cache_next_round(hg_row_cache *cache) {
     cache->round++;
     cache->all_recent = false;
-}
-
-void *hg_row_cache_find(hg_row_cache *cache, uint32_t row) {
-    if (cache->n_slots == 0 || cache->slot_of[row] == 0) {
-        return NULL;
-    }
-    size_t slot = cache->slot_of[row] - 1;
-    cache->last_use[slot] = cache->round;
-    return cache->memory + slot * cache->row_bytes;
 }
 
 /* Gives n_slots if there is none. */

@@ -23,11 +23,20 @@ typedef struct {
 
 bool hg_row_cache_open(const hg_ctx *ctx, hg_arena *arena, hg_cache_memory memory, size_t rows,
                        size_t row_bytes, hg_row_cache *out);
+/* The part of its memory that the cache has not yet filled. */
+hg_cache_memory hg_row_cache_unused(const hg_row_cache *cache, hg_cache_memory memory);
 /* For when the memory has been used for something else. */
 void hg_row_cache_clear(hg_row_cache *cache);
 /* Rows found or admitted from now on stay in place at least until the next call. */
 void hg_row_cache_next_round(hg_row_cache *cache);
 /* The row's values, or NULL. */
-void *hg_row_cache_find(hg_row_cache *cache, uint32_t row);
+static inline void *hg_row_cache_find(hg_row_cache *cache, uint32_t row) {
+    if (cache->n_slots == 0 || cache->slot_of[row] == 0) {
+        return NULL;
+    }
+    size_t slot = cache->slot_of[row] - 1;
+    cache->last_use[slot] = cache->round;
+    return cache->memory + slot * cache->row_bytes;
+}
 /* Room for a row that is not held, which the caller must fill; or NULL. */
 void *hg_row_cache_admit(hg_row_cache *cache, uint32_t row);

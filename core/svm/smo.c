@@ -32,19 +32,36 @@ static void free_arena(void *arena) {
     hg_arena_free(arena);
 }
 
+static bool open_solver(const hg_ctx *ctx, hg_arena *arena, const hg_space *space,
+                        hg_precision precision, const uint32_t *rows, hg_smo *smo) {
+    smo->matrix_arena = HG_NEW(ctx, arena, hg_arena, 1);
+    return smo->matrix_arena && hg_arena_defer(ctx, arena, free_arena, smo->matrix_arena) &&
+           hg_kernel_matrix_open(ctx, smo->matrix_arena, space, precision, rows, smo->count,
+                                 smo->memory.cache, &smo->matrix);
+}
+
 bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, const uint32_t *rows,
                  const double *target, size_t count, const hg_smo_memory *memory, hg_smo *out) {
-    *out = (hg_smo){.count = count,
-                    .target = target,
-                    .memory = memory,
-                    .matrix_arena = HG_NEW(ctx, arena, hg_arena, 1)};
-    if (!out->matrix_arena || !hg_arena_defer(ctx, arena, free_arena, out->matrix_arena) ||
-        !hg_variables_open(ctx, arena, count, &out->variables)) {
+    *out = (hg_smo){.count = count, .target = target, .memory = *memory};
+    if (!hg_variables_open(ctx, arena, count, &out->variables)) {
         return false;
     }
     memcpy(out->variables.slope, target, count * sizeof *target);
-    return hg_kernel_matrix_open(ctx, out->matrix_arena, space, space->fastest, rows, count,
-                                 memory->cache, &out->matrix);
+    return open_solver(ctx, arena, space, space->fastest, rows, out);
+}
+
+bool hg_smo_open_part(const hg_ctx *ctx, hg_arena *arena, const hg_smo *whole,
+                      const uint32_t *members, size_t count, hg_smo *out) {
+    const hg_kernel_matrix *matrix = &whole->matrix;
+    const uint32_t *rows = hg_gather(ctx, arena, matrix->panels.rows, sizeof *rows, members, count);
+    *out = (hg_smo){.count = count,
+                    .target = hg_gather(ctx, arena, whole->target, sizeof(double), members, count),
+                    .drift = whole->drift,
+                    .memory = whole->memory};
+    out->memory.cache = hg_row_cache_unused(&matrix->cache, whole->memory.cache);
+    return hg_ok(ctx) &&
+           hg_variables_gather(ctx, arena, &whole->variables, members, count, &out->variables) &&
+           open_solver(ctx, arena, matrix->space, matrix->precision, rows, out);
 }
 
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values) {
@@ -68,38 +85,54 @@ static bool use_precision(const hg_ctx *ctx, hg_smo *smo, hg_precision precision
     }
     hg_arena_free(smo->matrix_arena);
     return hg_kernel_matrix_open(ctx, smo->matrix_arena, matrix->space, precision,
-                                 matrix->panels.rows, smo->count, smo->memory->cache, matrix);
+                                 matrix->panels.rows, smo->count, smo->memory.cache, matrix);
 }
 
-static void copy_variables(const hg_variables *to, const hg_variables *from) {
-    size_t bytes = from->count * sizeof(double);
-    memcpy(to->value, from->value, bytes);
-    memcpy(to->slope, from->slope, bytes);
-    memcpy(to->lower, from->lower, bytes);
-    memcpy(to->upper, from->upper, bytes);
+bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_state *out) {
+    const hg_variables *variables = &smo->variables;
+    *out = (hg_smo_state){hg_memdup(ctx, arena, variables->value, variables->count, sizeof(double)),
+                          hg_memdup(ctx, arena, variables->slope, variables->count, sizeof(double)),
+                          smo->drift, smo->matrix.precision};
+    return hg_ok(ctx);
 }
 
-bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_snapshot *out) {
-    *out = (hg_smo_snapshot){.drift = smo->drift, .precision = smo->matrix.precision};
-    if (!hg_variables_open(ctx, arena, smo->count, &out->variables)) {
+bool hg_smo_resume(const hg_ctx *ctx, hg_smo *smo, const hg_smo_state *state) {
+    smo->variables.value = state->value;
+    smo->variables.slope = state->slope;
+    smo->drift = state->drift;
+    return hg_ok(ctx) && use_precision(ctx, smo, state->precision);
+}
+
+bool hg_smo_branch(const hg_ctx *ctx, hg_smo *smo, hg_smo_state *states, size_t count) {
+    HG_SCRATCH(scratch);
+    double *changes = HG_NEW_RAW(ctx, &scratch, double, count *HG_MAX_BLOCK);
+    hg_row_sum *sums = HG_NEW_RAW(ctx, &scratch, hg_row_sum, count);
+    if (!changes || !sums) {
         return false;
     }
-    copy_variables(&out->variables, &smo->variables);
-    for (size_t i = 0; i < smo->count; i++) {
-        out->n_support += smo->variables.value[i] != 0;
+    for (size_t s = 0; s < count; s++) {
+        sums[s] = (hg_row_sum){changes + s * HG_MAX_BLOCK, states[s].slope};
     }
-    return true;
-}
-
-bool hg_smo_restore(const hg_ctx *ctx, hg_smo *smo, const hg_smo_snapshot *snapshot) {
-    copy_variables(&smo->variables, &snapshot->variables);
-    smo->drift = snapshot->drift;
-    if (!hg_ok(ctx) || !use_precision(ctx, smo, snapshot->precision)) {
-        return false;
+    uint32_t moved[HG_MAX_BLOCK];
+    size_t waiting = 0;
+    for (size_t i = 0; i < smo->count && hg_ok(ctx); i++) {
+        bool moves = false;
+        for (size_t s = 0; s < count; s++) {
+            moves |= states[s].value[i] != smo->variables.value[i];
+        }
+        for (size_t s = 0; moves && s < count; s++) {
+            double change = states[s].value[i] - smo->variables.value[i];
+            changes[s * HG_MAX_BLOCK + waiting] = change;
+            states[s].drift += hg_kernel_matrix_drift(&smo->matrix, i, change);
+        }
+        moved[waiting] = (uint32_t)i;
+        waiting += moves;
+        if (waiting == HG_MAX_BLOCK || (waiting > 0 && i + 1 == smo->count)) {
+            hg_kernel_matrix_subtract(ctx, &smo->matrix, moved, waiting, sums, count);
+            waiting = 0;
+        }
     }
-    /* Each return to a solution moves the same support vectors again. */
-    return !hg_kernel_matrix_could_hold(&smo->matrix, snapshot->n_support) ||
-           hg_kernel_matrix_use_cache(ctx, smo->matrix_arena, &smo->matrix, smo->memory->cache);
+    return hg_ok(ctx);
 }
 
 /* Works the slopes out afresh, in double precision. */
@@ -115,33 +148,6 @@ static bool refine(const hg_ctx *ctx, hg_smo *smo) {
     return hg_smo_move_to(ctx, smo, values);
 }
 
-/* The slope that free variables share, or else the middle of the range that the rest allow. */
-static double intercept(const hg_smo *smo) {
-    const hg_variables *variables = &smo->variables;
-    double top = -INFINITY;
-    double bottom = INFINITY;
-    double sum = 0;
-    size_t n_free = 0;
-    for (size_t i = 0; i < smo->count; i++) {
-        double slope = variables->slope[i];
-        if (hg_is_free(variables, i)) {
-            sum += slope;
-            n_free++;
-        } else if (variables->value[i] < variables->upper[i]) {
-            top = slope > top ? slope : top;
-        } else if (variables->value[i] > variables->lower[i]) {
-            bottom = slope < bottom ? slope : bottom;
-        }
-    }
-    if (n_free > 0) {
-        return sum / (double)n_free;
-    }
-    if (isinf(top) || isinf(bottom)) {
-        return isfinite(top) ? top : isfinite(bottom) ? bottom : 0;
-    }
-    return (top + bottom) / 2;
-}
-
 bool hg_smo_solve(const hg_ctx *ctx, hg_smo *smo, hg_smo_limits limits, hg_smo_result *out) {
     hg_descent descent = {.smo = smo, .limits = limits};
     hg_outcome outcome = hg_descend(ctx, &descent);
@@ -149,7 +155,7 @@ bool hg_smo_solve(const hg_ctx *ctx, hg_smo *smo, hg_smo_limits limits, hg_smo_r
         outcome = hg_descend(ctx, &descent);
     }
     hg_advance(ctx, 1 - descent.progress);
-    *out = (hg_smo_result){outcome == HG_SOLVED, intercept(smo), descent.steps};
+    *out = (hg_smo_result){outcome == HG_SOLVED, descent.intercept, descent.steps};
     return hg_ok(ctx) && hg_kernel_check(ctx, smo->variables.slope, smo->count) &&
            hg_kernel_check(ctx, &out->intercept, 1);
 }

@@ -31,7 +31,7 @@ typedef struct {
     hg_variables variables;
     hg_kernel_matrix matrix;
     double drift; /* the sum of (change * rounding)^2 over every change that the slopes have seen */
-    const hg_smo_memory *memory;
+    hg_smo_memory memory;
     hg_arena *matrix_arena; /* emptied when the precision changes */
 } hg_smo;
 
@@ -49,19 +49,27 @@ typedef struct {
 /* Starts at v = 0, with a variable for each of `rows`. The arguments must outlive the solver. */
 bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, const uint32_t *rows,
                  const double *target, size_t count, const hg_smo_memory *memory, hg_smo *out);
+/* A solver of some `members` alone, as they stand, with the other values fixed at 0. The two share
+ * their memory, so only one may run at a time. */
+bool hg_smo_open_part(const hg_ctx *ctx, hg_arena *arena, const hg_smo *whole,
+                      const uint32_t *members, size_t count, hg_smo *out);
 /* A warm start. It costs a kernel row for each value that changes. */
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values);
 /* Multiplies v by `factor`, which needs no kernel values. */
 void hg_smo_scale(hg_smo *smo, double factor);
 bool hg_smo_solve(const hg_ctx *ctx, hg_smo *smo, hg_smo_limits limits, hg_smo_result *out);
 
-/* A solver's values, slopes and bounds, to come back to. */
+/* A solver's values and slopes, set aside. */
 typedef struct {
-    hg_variables variables;
-    size_t n_support;
+    double *value;
+    double *slope;
     double drift;
     hg_precision precision;
-} hg_smo_snapshot;
+} hg_smo_state;
 
-bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_snapshot *out);
-bool hg_smo_restore(const hg_ctx *ctx, hg_smo *smo, const hg_smo_snapshot *snapshot);
+bool hg_smo_save(const hg_ctx *ctx, hg_arena *arena, const hg_smo *smo, hg_smo_state *out);
+/* The solver goes on in the state's own arrays, which must outlive its use. */
+bool hg_smo_resume(const hg_ctx *ctx, hg_smo *smo, const hg_smo_state *state);
+/* hg_smo_move_to() for several states at once, at the cost of one kernel row for each variable that
+ * changes in any. Each is the solver's present state, saved and then given new values. */
+bool hg_smo_branch(const hg_ctx *ctx, hg_smo *smo, hg_smo_state *states, size_t count);

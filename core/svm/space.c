@@ -48,6 +48,11 @@ bool hg_space_open(const hg_ctx *ctx, hg_arena *arena, hg_kernel kernel, const h
     return hg_ok(ctx) && hg_kernel_check(ctx, out->rounding[HG_DOUBLE], x->rows);
 }
 
+double hg_space_cycles(const hg_space *space, hg_precision precision) {
+    return space->kernel.kind == HG_PRECOMPUTED ? HG_COSTLY_CYCLES
+                                                : hg_kernel_cycles(&space->points[precision]);
+}
+
 double hg_rounding_bound(double squares) {
     return 6 * sqrt(squares);
 }

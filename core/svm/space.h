@@ -22,6 +22,11 @@ typedef enum {
 bool hg_space_open(const hg_ctx *ctx, hg_arena *arena, hg_kernel kernel, const hg_matrix *x,
                    const uint32_t *columns, hg_purpose purpose, hg_space *out);
 
+/* Roughly, the processor cycles that one value takes. One that takes HG_COSTLY_CYCLES is quicker to
+ * fetch, even from main memory. */
+enum { HG_COSTLY_CYCLES = 4 };
+double hg_space_cycles(const hg_space *space, hg_precision precision);
+
 /* A bound on what rounding does to a sum of kernel values, given the sum of (weight * rounding)^2
  * over its terms. Their errors are independent, so they grow as a root; docs/svm.md has more. */
 double hg_rounding_bound(double squares);

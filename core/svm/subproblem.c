@@ -11,6 +11,11 @@
 
 #include <math.h>
 
+/* Any step short of twice the best one gains, and going past it zigzags less (over-relaxation). The
+ * first steps are exact, so that a problem which they solve comes out exactly. */
+static const double OVERSHOOT = 1.35;
+enum { EXACT_STEPS = 16 };
+
 typedef struct {
     const hg_kernel_block *kernel;
     size_t width;
@@ -18,6 +23,7 @@ typedef struct {
     float *memory;
     size_t filled;
     const float *rows[HG_MAX_BLOCK]; /* made when first needed */
+    int32_t members[HG_MAX_BLOCK];
     double diagonal[HG_MAX_BLOCK];
     float single_diagonal[HG_MAX_BLOCK];
 } curvatures;
@@ -35,8 +41,10 @@ static void open_curvatures(curvatures *table, const hg_subproblem *problem) {
     table->filled = 0;
     double largest = 0;
     double smallest = INFINITY;
-    for (size_t i = 0; i < kernel->count; i++) {
-        double own = hg_kernel_block_at(kernel, i, i);
+    for (size_t i = 0; i < table->width; i++) {
+        size_t real = hg_min(i, kernel->count - 1);
+        double own = hg_kernel_block_at(kernel, real, real);
+        table->members[i] = (int32_t)kernel->members[real];
         table->diagonal[i] = own;
         table->single_diagonal[i] = (float)own;
         table->rows[i] = NULL;
@@ -47,40 +55,34 @@ static void open_curvatures(curvatures *table, const hg_subproblem *problem) {
     table->scale = kernel->precision == HG_SINGLE ? 1 : unit_scale(fmax(smallest, largest * 1e-24));
 }
 
+/* Whole vectors at a time, which is why the padding has diagonals and members too. */
 static void fill_from_singles(const curvatures *table, size_t i, float *restrict out) {
-    const hg_kernel_block *kernel = table->kernel;
-    const float *values = kernel->rows[i].values;
-    float gathered[HG_MAX_BLOCK];
-    for (size_t j = 0; kernel->rows[i].whole && j < kernel->count; j++) {
-        gathered[j] = values[kernel->members[j]];
-    }
-    values = kernel->rows[i].whole ? gathered : values;
+    const float *values = table->kernel->rows[i].values;
     const float *diagonal = table->single_diagonal;
-    for (size_t j = 0; j < kernel->count; j++) {
-        out[j] = (diagonal[i] - values[j]) + (diagonal[j] - values[j]);
+    bool whole = table->kernel->rows[i].whole;
+    for (size_t first = 0; first < table->width; first += HG_LANES) {
+        for (size_t j = first; j < first + HG_LANES; j++) {
+            float value = values[whole ? (size_t)table->members[j] : j];
+            out[j] = (diagonal[i] - value) + (diagonal[j] - value);
+        }
     }
 }
 
 static void fill_from_doubles(const curvatures *table, size_t i, float *restrict out) {
-    const hg_kernel_block *kernel = table->kernel;
-    const double *values = kernel->rows[i].values;
-    double gathered[HG_MAX_BLOCK];
-    for (size_t j = 0; kernel->rows[i].whole && j < kernel->count; j++) {
-        gathered[j] = values[kernel->members[j]];
-    }
-    values = kernel->rows[i].whole ? gathered : values;
+    const double *values = table->kernel->rows[i].values;
     const double *diagonal = table->diagonal;
-    for (size_t j = 0; j < kernel->count; j++) {
-        out[j] = (float)(((diagonal[i] - values[j]) + (diagonal[j] - values[j])) * table->scale);
+    bool whole = table->kernel->rows[i].whole;
+    for (size_t first = 0; first < table->width; first += HG_LANES) {
+        for (size_t j = first; j < first + HG_LANES; j++) {
+            double value = values[whole ? (size_t)table->members[j] : j];
+            out[j] = (float)(((diagonal[i] - value) + (diagonal[j] - value)) * table->scale);
+        }
     }
 }
 
 static const float *curvature_row(curvatures *table, size_t i) {
     if (!table->rows[i]) {
         float *row = table->memory + table->filled++ * table->width;
-        for (size_t j = table->width - HG_LANES; j < table->width; j++) {
-            row[j] = 0;
-        }
         if (table->kernel->precision == HG_SINGLE) {
             fill_from_singles(table, i, row);
         } else {
@@ -158,7 +160,8 @@ size_t hg_subproblem_solve(const hg_subproblem *problem, double *values) {
             break;
         }
         double curvature = from_i[j] > HG_FLATTEST ? from_i[j] : HG_FLATTEST;
-        double step = move_pair(&set, i, j, (set.slope[i] - set.slope[j]) * to_value / curvature);
+        double reach = steps < EXACT_STEPS ? to_value : to_value * OVERSHOOT;
+        double step = move_pair(&set, i, j, (set.slope[i] - set.slope[j]) * reach / curvature);
         i = simd->step_and_pick(&block, (float)(step * to_slope), from_i, curvature_row(&table, j));
     }
     return steps;

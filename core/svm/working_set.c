@@ -11,6 +11,7 @@
 enum {
     LEVELS = 64,
     MEDIUM_PROBLEM = 4096,
+    GROUPS_PER_NEWCOMER = 4,
     FEWEST_NEWCOMERS = 32,
     VARIABLES_PER_NEWCOMER = 512, /* so that a round does enough to pay for its survey */
 };
@@ -19,14 +20,9 @@ size_t hg_working_set_capacity(size_t count) {
     return count <= MEDIUM_PROBLEM ? HG_MAX_BLOCK / 2 : HG_MAX_BLOCK;
 }
 
-void hg_working_set_begin(hg_working_set *set, const hg_variables *variables) {
-    size_t capacity = hg_working_set_capacity(variables->count);
-    set->count = 0;
-    for (size_t i = 0; i < variables->count && set->count < capacity; i++) {
-        if (hg_is_free(variables, i)) {
-            set->members[set->count++] = (uint32_t)i;
-        }
-    }
+void hg_working_set_begin(const hg_simd *simd, hg_working_set *set, const hg_variables *variables) {
+    set->count =
+        simd->find_free(variables, set->members, hg_working_set_capacity(variables->count));
 }
 
 size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variables) {
@@ -35,6 +31,11 @@ size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variab
         count += hg_is_free(variables, set->members[i]);
     }
     return count;
+}
+
+bool hg_working_set_settled(const hg_working_set *set, size_t n_free, size_t count) {
+    return n_free > 0 && n_free < hg_working_set_capacity(count) / 2 &&
+           set->count - n_free < FEWEST_NEWCOMERS;
 }
 
 /* Each newcomer that moves costs a kernel row, and one picked on old slopes often moves back. So
@@ -51,7 +52,8 @@ static size_t newcomers_for(const hg_working_set *set, const hg_variables *varia
 void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
                     hg_survey *out) {
     out->newcomers = newcomers_for(set, variables);
-    out->groups = hg_min(hg_padded(2 * out->newcomers), variables->count);
+    out->groups = hg_min(hg_padded(GROUPS_PER_NEWCOMER * out->newcomers),
+                         hg_min(variables->count, HG_MAX_BLOCK));
     simd->find_extremes(variables, &(hg_extremes){out->groups, out->tops, out->bottoms, out->top_at,
                                                   out->bottom_at});
     double top = -INFINITY;

@@ -31,8 +31,10 @@ static inline bool hg_is_free(const hg_variables *variables, size_t i) {
 /* The largest set for `count` variables, or for any fewer. */
 size_t hg_working_set_capacity(size_t count);
 /* Starts with the variables that a warm start has left free. */
-void hg_working_set_begin(hg_working_set *set, const hg_variables *variables);
+void hg_working_set_begin(const hg_simd *simd, hg_working_set *set, const hg_variables *variables);
 size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variables);
+/* Whether a set, just renewed, has all the free ones of `count` variables and found few others. */
+bool hg_working_set_settled(const hg_working_set *set, size_t n_free, size_t count);
 
 void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
                     hg_survey *out);

@@ -257,6 +257,47 @@ START_TEST(extremes_are_found_in_each_group) {
 }
 END_TEST
 
+START_TEST(free_variables_are_listed) {
+    hg_tile random = random_tile(HG_DOUBLE, WIDTH, -1, 1);
+    hg_variables v = {WIDTH, random.rows[0], random.rows[1], random.rows[2], random.rows[3]};
+    uint32_t wanted[WIDTH];
+    size_t count = 0;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        v.value[i] = i % 7 == 0 ? v.lower[i] : i % 7 == 1 ? v.upper[i] : v.value[i];
+        wanted[count] = i;
+        count += v.value[i] > v.lower[i] && v.value[i] < v.upper[i];
+    }
+    uint32_t found[WIDTH];
+    ck_assert_uint_eq(table(_i)->find_free(&v, found, WIDTH), count);
+    ck_assert_mem_eq(found, wanted, count * sizeof *found);
+    ck_assert_uint_eq(table(_i)->find_free(&v, found, 5), 5);
+}
+END_TEST
+
+START_TEST(a_sigmoids_derivatives_are_summed) {
+    hg_tile random = random_tile(HG_DOUBLE, WIDTH, 0, 1);
+    hg_logistic_points points = {WIDTH, random.rows[0], random.rows[1], random.rows[2]};
+    double slope = _i / 2 ? 3000 : 9;
+    long double wanted[5] = {0};
+    for (size_t i = 0; i < WIDTH; i++) {
+        long double x = points.x[i];
+        long double p = 1 / (1 + expl(4 - slope * x));
+        long double miss = points.weight[i] * (p - points.target[i]);
+        long double curve = points.weight[i] * p * (1 - p);
+        long double terms[] = {miss * x, miss, curve * x * x, curve * x, curve};
+        for (size_t k = 0; k < HG_COUNT(terms); k++) {
+            wanted[k] += terms[k];
+        }
+    }
+    hg_logistic_sums sums = table(_i)->logistic_sums(&points, slope, -4);
+    double got[] = {sums.by_slope, sums.by_offset, sums.by_slope_twice, sums.by_both,
+                    sums.by_offset_twice};
+    for (size_t k = 0; k < HG_COUNT(got); k++) {
+        assert_near(got[k], wanted[k], 1e-12);
+    }
+}
+END_TEST
+
 START_TEST(the_best_pair_is_picked) {
     hg_tile random = random_tile(HG_SINGLE, HG_MAX_BLOCK, 0.1, 1);
     hg_smo_block block = {HG_MAX_BLOCK, random.rows[0], random.rows[1], random.rows[2]};
@@ -298,5 +339,7 @@ SUITE(simd) {
     tcase_add_loop_test(tests, powers_and_tanh_match_the_c_library, 0, 2);
     tcase_add_loop_test(tests, rows_are_combined, 0, 4);
     tcase_add_loop_test(tests, extremes_are_found_in_each_group, 0, 2);
+    tcase_add_loop_test(tests, free_variables_are_listed, 0, 2);
+    tcase_add_loop_test(tests, a_sigmoids_derivatives_are_summed, 0, 4);
     tcase_add_loop_test(tests, the_best_pair_is_picked, 0, 2);
 }

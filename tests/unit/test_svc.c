@@ -111,14 +111,14 @@ START_TEST(neither_threads_nor_cache_change_a_bit) {
         const char *kernel;
         int32_t n_classes;
         bool sparse;
-    } cases[] = {{4600, 8, "rbf", 2, false},
-                 {1500, 70, "rbf", 3, false},
-                 {900, 5, "poly", 3, false},
-                 {4600, 8, "linear", 2, false},
-                 {1100, 40, "rbf", 2, true}};
+        bool against_rest;
+    } cases[] = {{4600, 8, "rbf", 2, false, false}, {1500, 70, "rbf", 3, false, false},
+                 {900, 5, "poly", 3, false, false}, {4600, 8, "linear", 2, false, false},
+                 {1100, 40, "rbf", 2, true, false}, {1800, 60, "rbf", 3, true, false},
+                 {700, 300, "rbf", 4, false, true}};
     hg_problem problem = random_problem(1, cases[_i].rows, cases[_i].cols, cases[_i].n_classes);
     problem.x = cases[_i].sparse ? sparse_copy(thinned(problem.x, 0.2)) : problem.x;
-    hg_params params = options(cases[_i].kernel, "ovo", 2);
+    hg_params params = options(cases[_i].kernel, cases[_i].against_rest ? "ovr" : "ovo", 2);
     hg_held_out first_scores = five_folds(&problem);
     const model *first = try_fit(&problem, params, &first_scores);
     for (int threads = 2; threads <= 5; threads += 3) {
@@ -205,21 +205,35 @@ START_TEST(offsets_change_nothing) {
 }
 END_TEST
 
+/* Pulls the classes apart, so that few rows are support vectors. */
+static hg_matrix separated(const hg_problem *problem) {
+    hg_matrix x = problem->x;
+    double *values = hg_memdup(ctx, arena, x.values, x.rows * x.cols, sizeof *values);
+    for (size_t i = 0; i < x.rows; i++) {
+        values[i * x.cols] += 3 * problem->y[i];
+    }
+    x.values = values;
+    return x;
+}
+
+/* The last cases are long enough for the folds to be solved on a core first. */
 START_TEST(held_out_scores_are_those_of_separate_fits) {
-    int32_t n_classes = _i == 0 ? 2 : 3;
+    int32_t n_classes = _i == 0 || _i >= 4 ? 2 : 3;
     bool paired = _i != 2;
-    hg_problem problem = random_problem(7, 450, 4, n_classes);
-    problem.x = _i == 3 ? coarse(problem.x) : problem.x;
-    hg_params params = options(_i == 1 ? "linear" : "rbf", paired ? "ovo" : "ovr", 3);
+    size_t n_rows = _i >= 4 ? 9000 : 450;
+    hg_problem problem = random_problem(7, n_rows, _i == 6 ? 9 : 4, n_classes);
+    problem.x = _i >= 4 ? separated(&problem) : problem.x;
+    problem.x = _i == 3 || _i == 6 ? coarse(problem.x) : problem.x;
+    hg_params params = options(_i == 1 || _i == 5 ? "linear" : "rbf", paired ? "ovo" : "ovr", 3);
     set_number(&params, "gamma", 0.2);
     set_number(&params, "tol", 1e-5);
     hg_held_out held_out = five_folds(&problem);
     try_fit(&problem, params, &held_out);
     size_t width = (size_t)n_classes - paired;
     for (int32_t fold = -1; fold < 5; fold++) {
-        uint32_t rows[450];
+        uint32_t *rows = HG_NEW(ctx, arena, uint32_t, n_rows);
         size_t count = 0;
-        for (uint32_t i = 0; i < 450; i++) {
+        for (uint32_t i = 0; i < n_rows; i++) {
             rows[count] = i;
             count += fold < 0 || held_out.folds[i] != fold;
         }
@@ -227,7 +241,7 @@ START_TEST(held_out_scores_are_those_of_separate_fits) {
         ck_assert(hg_problem_subset(ctx, arena, &problem, rows, count, &part));
         const model *m = fit(&part, params);
         const double *raw = score(m, problem.x);
-        for (size_t at = 0; at < 450 * width; at++) {
+        for (size_t at = 0; at < n_rows * width; at++) {
             int32_t own = problem.y[at / width];
             int32_t other = (int32_t)(at % width) + ((int32_t)(at % width) >= own);
             size_t pair =
@@ -385,13 +399,13 @@ START_TEST(the_default_grid_suits_the_kernel) {
 END_TEST
 
 SUITE(svc) {
-    tcase_add_loop_test(tests, neither_threads_nor_cache_change_a_bit, 0, 5);
+    tcase_add_loop_test(tests, neither_threads_nor_cache_change_a_bit, 0, 7);
     tcase_add_test(tests, a_tight_budget_shrinks_the_cache);
     tcase_add_loop_test(tests, a_row_scores_alike_in_any_batch_or_form, 0, 8);
     tcase_add_loop_test(tests, sparse_rows_give_the_dense_model, 0, 3);
     tcase_add_loop_test(tests, a_million_columns_take_no_memory_of_their_own, 0, 2);
     tcase_add_loop_test(tests, offsets_change_nothing, 0, 3);
-    tcase_add_loop_test(tests, held_out_scores_are_those_of_separate_fits, 0, 4);
+    tcase_add_loop_test(tests, held_out_scores_are_those_of_separate_fits, 0, 7);
     tcase_add_test(tests, a_sweep_gives_the_scores_of_separate_fits);
     tcase_add_test(tests, repeated_rows_keep_to_their_own_bounds);
     tcase_add_loop_test(tests, many_classes_work, 0, 2);

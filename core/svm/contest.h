@@ -1,0 +1,70 @@
+/* Which rows each machine of a classifier is trained on, and their targets and boxes.
+ *
+ * The roster lists the distinct rows by class, so that a machine reads its own in one or two runs.
+ * A row stands for its earlier twins too. */
+#pragma once
+
+#include "core/algorithm/algorithm.h"
+#include "core/select/buckets.h"
+#include "core/simd/simd.h"
+#include "core/svm/twins.h"
+
+typedef struct {
+    double weight;  /* of the row alone */
+    uint32_t folds; /* hg_fold_bit() of the row and of each twin */
+    bool has_twins;
+} hg_entrant;
+
+/* Folds are numbered from -1, as in hg_held_out, and there are only a few. */
+enum { HG_NO_FOLD = -2 };
+
+static inline uint32_t hg_fold_bit(int32_t fold) {
+    return 1U << (fold - HG_NO_FOLD);
+}
+
+typedef struct {
+    const hg_problem *problem;
+    const int32_t *folds; /* of each row, or NULL */
+    hg_layout layout;
+    const uint32_t *twins;      /* from hg_find_twins() */
+    hg_buckets classes;         /* a further one holds the rows that a later twin stands for */
+    const hg_entrant *entrants; /* in the order of `classes` */
+} hg_roster;
+
+bool hg_roster_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
+                    const int32_t *folds, hg_layout layout, hg_roster *out);
+/* The most variables in one contest. */
+size_t hg_roster_largest(const hg_roster *roster);
+
+/* A pair of classes, or one class against the rest. The arrays have an entry for each variable. */
+typedef struct {
+    const hg_roster *roster;
+    int32_t positive;
+    int32_t negative; /* -1 for all other classes */
+    size_t count;
+    size_t split;         /* where the second class of a pair begins; else `count` */
+    const uint32_t *rows; /* by class and then rising */
+    const hg_entrant *entrants;
+    const double *target;
+} hg_contest;
+
+/* The contest behind one column of raw scores. */
+bool hg_contest_draw(const hg_ctx *ctx, hg_arena *arena, const hg_roster *roster, size_t column,
+                     hg_contest *out);
+/* Some of a contest's variables. It has no `split`. */
+bool hg_contest_part(const hg_ctx *ctx, hg_arena *arena, const hg_contest *whole,
+                     const uint32_t *members, size_t count, hg_contest *out);
+
+/* Products of C and a weight are cut to this, so that sums of values cannot overflow. */
+#define HG_WIDEST_BOX 1e150
+
+static inline double hg_bound(double cost, double weight) {
+    return cost * weight < HG_WIDEST_BOX ? cost * weight : HG_WIDEST_BOX;
+}
+
+/* The width of a variable's box: the sum of its twins' bounds, less any in the fold that is held.
+ */
+double hg_contest_bound(const hg_contest *contest, size_t i, double cost, int32_t held_fold);
+/* Gives `count` members (NULL: the first) their boxes. */
+void hg_contest_set_boxes(const hg_contest *contest, const uint32_t *members, size_t count,
+                          double cost, int32_t held_fold, const hg_variables *variables);
