@@ -1,6 +1,7 @@
 /* k nearest neighbours. Its tensors are the training rows, model.rows, with their model.labels and
  * model.weights. */
 #include "core/algorithm/algorithm.h"
+#include "core/neighbors/kd_tree.h"
 #include "core/neighbors/nearest.h"
 
 #include <math.h>
@@ -50,6 +51,8 @@ static hg_cost estimate(const hg_params *params, hg_shape shape) {
     if (shape.stored < shape.rows * shape.cols) {
         double matches = stored * stored / rows / (double)shape.cols;
         nanoseconds = rows * 3 + (manhattan ? stored * 5 : stored * 0.05 + matches * 2);
+    } else if (!hg_param_is(params, "metric", "cosine")) {
+        nanoseconds = fmin(nanoseconds, 1000 + hg_kd_tree_price(shape.cols));
     }
     nanoseconds += 500 * hg_param_number(params, "n_neighbors");
     return (hg_cost){.bytes = 3 * stored * sizeof(double) + rows * 40,

@@ -1,17 +1,19 @@
-/* Euclidean and cosine distances are screened by the fast dot products of core/simd: for dense rows
- * in single precision or, if they are wide, in 16-bit integers. A bound on the rounding says which
- * rows could still be nearest, and only those are measured again in double precision. Within this
- * file a Euclidean distance is squared and a cosine one doubled: both are |x|^2 + |y|^2 - 2 x.y. */
+/* Many rows of few features go in a k-d tree. Otherwise each query meets every row.
+ *
+ * Euclidean and cosine distances are then screened by the fast dot products of core/simd: for dense
+ * rows in single precision or 16-bit integers. A bound on the rounding says which rows could still
+ * be nearest, and only those are measured again in double precision. Within this file a Euclidean
+ * distance is squared and a cosine one doubled: both are |x|^2 + |y|^2 - 2 x.y. */
 #include "core/neighbors/nearest.h"
 
 #include "core/base/parallel.h"
-#include "core/neighbors/shortlist.h"
+#include "core/neighbors/kd_tree.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20 };
+enum { QUERIES_PER_TASK = 11 * HG_ROW_GROUP, PROSPECTS_PER_TASK = 1 << 20, SCREENED_AT_ONCE = 64 };
 /* Between these widths integers are the quicker screen. Wider rows lose too much to rounding. */
 enum { WIDE = 96, VERY_WIDE = 4096 };
 
@@ -29,8 +31,9 @@ typedef struct {
 
 struct hg_neighbour_index {
     hg_distance distance;
-    const double *centre; /* NULL unless screened in single precision */
-    double error;         /* of a screened distance, as a share of the two norms */
+    const hg_kd_tree *tree; /* NULL unless it takes the place of screening */
+    const double *centre;   /* NULL unless screened in single precision */
+    double error;           /* of a screened distance, as a share of the two norms */
     row_set set;
     hg_panels panels;
     float *least_half_norms;
@@ -99,15 +102,10 @@ static double screening_error(size_t cols) {
     return moved * (2 + moved) + 16 * FLT_EPSILON;
 }
 
-const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *arena,
-                                                   const hg_matrix *rows, hg_distance distance) {
-    hg_neighbour_index *index = HG_NEW(ctx, arena, hg_neighbour_index, 1);
-    float *least_half_norms = HG_NEW(ctx, arena, float, hg_padded(rows->rows));
-    if (!index || !least_half_norms) {
-        return NULL;
-    }
-    *index = (hg_neighbour_index){
-        .distance = distance, .set.rows = *rows, .least_half_norms = least_half_norms};
+static bool prepare_screen(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *rows,
+                           hg_neighbour_index *index) {
+    hg_distance distance = index->distance;
+    index->least_half_norms = HG_NEW(ctx, arena, float, hg_padded(rows->rows));
     if (!hg_is_sparse(rows) && distance != HG_MANHATTAN) {
         index->centre = distance == HG_COSINE ? HG_NEW(ctx, arena, double, rows->cols)
                                               : hg_matrix_centre(ctx, arena, rows);
@@ -116,14 +114,30 @@ const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *
     HG_SCRATCH(unpacked);
     if (!hg_ok(ctx) || !prepare(ctx, arena, &unpacked, index, &index->set) ||
         !hg_panels_pack(ctx, arena, &index->set.points, NULL, rows->rows, &index->panels)) {
-        return NULL;
+        return false;
     }
     for (size_t i = 0; index->centre && index->set.norms && i < rows->rows; i++) {
-        least_half_norms[i] = (float)fmin(index->set.norms[i] * (1 - index->error) / 2, FLT_MAX);
+        index->least_half_norms[i] =
+            (float)fmin(index->set.norms[i] * (1 - index->error) / 2, FLT_MAX);
     }
     index->set.points.singles = NULL;
     index->set.points.norms = NULL;
-    return index;
+    return true;
+}
+
+const hg_neighbour_index *hg_neighbour_index_build(const hg_ctx *ctx, hg_arena *arena,
+                                                   const hg_matrix *rows, hg_distance distance) {
+    hg_neighbour_index *index = HG_NEW(ctx, arena, hg_neighbour_index, 1);
+    if (!index) {
+        return NULL;
+    }
+    *index = (hg_neighbour_index){.distance = distance, .set.rows = *rows};
+    if (!hg_is_sparse(rows) && distance != HG_COSINE &&
+        (double)rows->rows > hg_kd_tree_price(rows->cols)) {
+        index->tree = hg_kd_tree_build(ctx, arena, rows, distance == HG_MANHATTAN);
+        return index->tree ? index : NULL;
+    }
+    return prepare_screen(ctx, arena, rows, index) ? index : NULL;
 }
 
 typedef struct {
@@ -162,30 +176,47 @@ static void offer(query *asked, size_t row, double estimate, double error) {
     if (!isfinite(prospect.high)) {
         prospect = (hg_prospect){0, INFINITY, (uint32_t)row};
     }
-    if (prospect.low < asked->list.bound || asked->list.count < asked->list.k) {
+    if (hg_shortlist_admits(&asked->list, prospect.low, row)) {
         hg_shortlist_add(&asked->list, prospect);
     }
+}
+
+/* A row is too far if its dot product, less its least half norm, is below this. */
+static float least_needed(const query *asked) {
+    double error = asked->index->error;
+    double least =
+        (asked->norm * (1 - error) - asked->list.bound * (1 + error) - UNDERFLOW_SLACK) / 2;
+    return fabs(least) < FLT_MAX ? (float)least : -INFINITY;
+}
+
+/* Nearly every run of rows is too far, which this vector test sees at once. */
+static inline bool all_too_far(const float *dots, const float *half_norms, size_t count,
+                               float needed) {
+    int far = 0;
+    for (size_t j = 0; j < count; j++) {
+        far += dots[j] - half_norms[j] < needed;
+    }
+    return far == (int)count;
 }
 
 static void screen_singles(query *asked, const hg_strip *strip, const float *dots) {
     const hg_neighbour_index *index = asked->index;
     const float *half_norms = index->least_half_norms + strip->first;
-    for (size_t start = 0; start < strip->count; start += HG_LANES) {
-        /* Nearly every run of rows is too far, which a vector test sees at once. */
-        double least = (asked->norm * (1 - index->error) - asked->list.bound * (1 + index->error) -
-                        UNDERFLOW_SLACK) /
-                       2;
-        float needed = fabs(least) < FLT_MAX ? (float)least : -INFINITY;
-        int far = 0;
-#pragma GCC unroll 1
-        for (size_t j = start; j < start + HG_LANES; j++) {
-            far += dots[j] - half_norms[j] < needed;
+    float needed = least_needed(asked);
+    for (size_t start = 0; start < strip->count; start += SCREENED_AT_ONCE) {
+        size_t end = hg_min(start + SCREENED_AT_ONCE, strip->count);
+        if (all_too_far(dots + start, half_norms + start, end - start, needed)) {
+            continue;
         }
-        for (size_t j = start; far < HG_LANES && j < hg_min(start + HG_LANES, strip->count); j++) {
-            double norms = asked->norm + index->set.norms[strip->first + j];
-            offer(asked, strip->first + j, norms - 2.0 * dots[j],
-                  norms * index->error + UNDERFLOW_SLACK);
+        for (size_t j = start; j < end; j++) {
+            if (!(dots[j] - half_norms[j] < needed)) {
+                double norms = asked->norm + index->set.norms[strip->first + j];
+                offer(asked, strip->first + j, norms - 2.0 * dots[j],
+                      norms * index->error + UNDERFLOW_SLACK);
+            }
         }
+        hg_shortlist_tighten(&asked->list);
+        needed = least_needed(asked);
     }
 }
 
@@ -196,7 +227,7 @@ static void screen_doubles(query *asked, const hg_strip *strip, const double *va
             double norms = asked->norm + asked->index->set.norms[row];
             double estimate = norms - 2 * values[j];
             offer(asked, row, estimate, estimate > CANCELLED * norms ? 0 : CANCELLED * norms);
-        } else if (values[j] < asked->list.bound || asked->list.count < asked->list.k) {
+        } else if (hg_shortlist_admits(&asked->list, values[j], row)) {
             hg_shortlist_add(&asked->list, (hg_prospect){values[j], values[j], (uint32_t)row});
         }
     }
@@ -270,10 +301,19 @@ static void search_some(const hg_ctx *ctx, void *arg, size_t task, int worker) {
     hg_prospect *prospects = HG_NEW_RAW(ctx, &scratch, hg_prospect, count * capacity);
     hg_neighbour *nearest = HG_NEW_RAW(ctx, &scratch, hg_neighbour, job->k);
     for (size_t i = 0; i < count && hg_ok(ctx); i++) {
-        queries[i] = (query){job->index,
-                             hg_matrix_row(&job->queries.rows, first + i),
-                             job->queries.norms[first + i],
-                             {prospects + i * capacity, 0, job->k, INFINITY, measure, &queries[i]}};
+        queries[i] = (query){.index = job->index,
+                             .row = hg_matrix_row(&job->queries.rows, first + i),
+                             .list = {.prospects = prospects + i * capacity,
+                                      .k = job->k,
+                                      .bound = INFINITY,
+                                      .bound_row = UINT32_MAX,
+                                      .measure = measure,
+                                      .query = &queries[i]}};
+        if (job->index->tree) {
+            hg_kd_tree_search(job->index->tree, queries[i].row.values, &queries[i].list);
+        } else {
+            queries[i].norm = job->queries.norms[first + i];
+        }
     }
     for (size_t s = 0; s < job->index->panels.n_strips && hg_ok(ctx); s++) {
         hg_strip strip = hg_panels_strip(&job->index->panels, s);
@@ -302,6 +342,6 @@ bool hg_neighbours_find(const hg_ctx *ctx, const hg_neighbour_index *index,
                   .arg = arg};
     return (hg_is_sparse(&index->set.rows) ? hg_matrix_to_sparse : hg_matrix_to_dense)(
                ctx, &scratch, queries, &job.queries.rows) &&
-           prepare(ctx, &scratch, &scratch, index, &job.queries) &&
+           (index->tree || prepare(ctx, &scratch, &scratch, index, &job.queries)) &&
            hg_parallel_for(ctx, hg_ceil_div(queries->rows, job.per_task), search_some, &job);
 }

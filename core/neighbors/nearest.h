@@ -1,4 +1,4 @@
-/* Exact nearest neighbours by brute force. Of rows at equal distance, the earlier is nearer. */
+/* Exact nearest neighbours. Of rows at equal distance, the earlier is nearer. */
 #pragma once
 
 #include "core/simd/panels.h"

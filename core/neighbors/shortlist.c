@@ -2,18 +2,34 @@
 
 #include <stdlib.h>
 
+enum { FEW = 48 }; /* prospects, which insertion sorts sooner than qsort() */
+
+static inline bool is_nearer(const hg_prospect *a, const hg_prospect *b) {
+    return a->high < b->high || (a->high == b->high && a->row < b->row);
+}
+
 static int nearest_first(const void *a, const void *b) {
-    const hg_prospect *left = a;
-    const hg_prospect *right = b;
-    if (left->high != right->high) {
-        return left->high < right->high ? -1 : 1;
+    return is_nearer(a, b) ? -1 : 1;
+}
+
+static void sort(hg_prospect *prospects, size_t count) {
+    if (count > FEW) {
+        qsort(prospects, count, sizeof *prospects, nearest_first);
+        return;
     }
-    return left->row < right->row ? -1 : 1;
+    for (size_t i = 1; i < count; i++) {
+        hg_prospect next = prospects[i];
+        size_t at = i;
+        for (; at > 0 && is_nearer(&next, &prospects[at - 1]); at--) {
+            prospects[at] = prospects[at - 1];
+        }
+        prospects[at] = next;
+    }
 }
 
 /* Drops the prospects that k others are sure to beat. */
 static void prune(hg_shortlist *list) {
-    qsort(list->prospects, list->count, sizeof *list->prospects, nearest_first);
+    sort(list->prospects, list->count);
     hg_prospect last = list->prospects[list->k - 1];
     size_t kept = list->k;
     for (size_t i = list->k; i < list->count; i++) {
@@ -23,8 +39,9 @@ static void prune(hg_shortlist *list) {
             list->prospects[kept++] = prospect;
         }
     }
-    list->count = kept;
+    list->count = list->n_sorted = kept;
     list->bound = last.high;
+    list->bound_row = last.row;
 }
 
 static void settle(hg_shortlist *list) {
@@ -45,6 +62,12 @@ void hg_shortlist_add(hg_shortlist *list, hg_prospect prospect) {
         if (list->count > capacity / 2) {
             settle(list);
         }
+    }
+}
+
+void hg_shortlist_tighten(hg_shortlist *list) {
+    if (list->count >= list->k && list->count > list->n_sorted + list->n_sorted / 4) {
+        prune(list);
     }
 }
 

@@ -15,8 +15,10 @@ typedef struct {
 typedef struct {
     hg_prospect *prospects; /* room for hg_shortlist_capacity(k) */
     size_t count;
+    size_t n_sorted; /* of those, at the last pruning */
     size_t k;
-    double bound; /* k of the rows so far are no farther than this; infinity at first */
+    double bound;       /* k of the rows so far are no farther than this; infinity at first */
+    uint32_t bound_row; /* the last of those k; UINT32_MAX at first */
     double (*measure)(const void *query, uint32_t row);
     const void *query;
 } hg_shortlist;
@@ -25,7 +27,13 @@ static inline size_t hg_shortlist_capacity(size_t k) {
     return 3 * k + 16;
 }
 
-/* Rows must come in rising order, so that one which only equals `bound` need not be added. */
+/* Whether a row at this distance could be among the k nearest. */
+static inline bool hg_shortlist_admits(const hg_shortlist *list, double distance, size_t row) {
+    return distance < list->bound || (distance == list->bound && row < list->bound_row);
+}
+
 void hg_shortlist_add(hg_shortlist *list, hg_prospect prospect);
+/* Lowers `bound` sooner than adding would, if enough has been added to be worth a sort. */
+void hg_shortlist_tighten(hg_shortlist *list);
 /* Leaves the k nearest, exact and in order. */
 void hg_shortlist_finish(hg_shortlist *list);

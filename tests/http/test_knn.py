@@ -30,13 +30,14 @@ HARD = {
     "many ties": lambda X: np.round(X),
     "underflow": lambda X: X * 1e-30,
     "overflow": lambda X: X * 1e25,
+    "all alike": lambda X: 0 * X + 1,
     "one huge column": lambda X: np.c_[np.round(X[:, :1]) * 1e9, X],
 }
 
 
 @pytest.mark.parametrize("kind", HARD)
 @pytest.mark.parametrize("k", [1, 6, 500])
-@pytest.mark.parametrize("cols", [3, 301, 4100])
+@pytest.mark.parametrize("cols", [2, 9, 301, 4100])
 def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k, cols):
     random = np.random.default_rng(1)
     X, y = HARD[kind](random.normal(size=(640, cols))), random.integers(0, 20, 500)
@@ -44,6 +45,20 @@ def test_neighbours_are_exact_and_ties_go_to_the_earlier_row(hinged, kind, k, co
     nearest = np.argsort(cdist(X[500:], X[:500], "sqeuclidean"), kind="stable")[:, :k]
     expected = [np.bincount(y[row], minlength=20) / k for row in nearest]
     np.testing.assert_allclose(hinged.probabilities("knn", npy(X[500:])), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("cols, steps", [(1, 1e6), (2, 2), (4, 1), (5, 1e6)])
+def test_many_rows_of_few_features(hinged, metric, cols, steps):
+    """These are searched in a k-d tree. Coarse steps put equally near rows in different boxes."""
+    random = np.random.default_rng(2)
+    X, y = np.round(random.normal(size=(3201, cols)) * steps), random.integers(0, 20, 3001)
+    hinged.fit("knn", npy(np.c_[X[:3001], y]), algorithm="knn", metric=metric, scaler="none")
+    queries = X[3001:] * 1.5
+    distances = cdist(queries, X[:3001], "cityblock" if metric == "manhattan" else "sqeuclidean")
+    nearest = np.argsort(distances, kind="stable")[:, :5]
+    expected = [np.bincount(y[row], minlength=20) / 5 for row in nearest]
+    np.testing.assert_allclose(hinged.probabilities("knn", npy(queries)), expected)
 
 
 def test_weights_multiply_votes(hinged):

@@ -9,29 +9,20 @@ enum { BLOCK = 2048 };
 typedef struct {
     size_t count;
     hg_sums terms[BLOCK];
-    const uint8_t *bins[BLOCK + 1]; /* the one after the last is read, but not counted */
+    const uint8_t *bins[BLOCK];
 } block;
-
-_Static_assert(HG_BAND == sizeof(uint32_t), "a band's bins are read as one word");
-
-static inline uint32_t read_band(const uint8_t *bins) {
-    uint32_t word;
-    memcpy(&word, bins, sizeof word);
-    return le32toh(word);
-}
 
 /* Kept apart so that each column's cells are one pointer, and not an offset to add every time. */
 static __attribute__((noinline)) void add_band(hg_sums *const band[HG_BAND], size_t first,
                                                const block *rows) {
     hg_sums *cells[HG_BAND];
     memcpy(cells, band, sizeof cells);
-    uint32_t next = read_band(rows->bins[0] + first);
+#pragma GCC unroll 2
     for (size_t i = 0, count = rows->count; i < count; i++) {
-        uint32_t own = next;
-        next = read_band(rows->bins[i + 1] + first);
+        const uint8_t *own = rows->bins[i] + first;
         hg_sums term = rows->terms[i];
         for (size_t j = 0; j < HG_BAND; j++) {
-            cells[j][(uint8_t)(own >> 8 * j)] += term;
+            cells[j][own[j]] += term;
         }
     }
 }
@@ -69,7 +60,6 @@ void hg_histogram_add(const hg_bins *bins, hg_column_run run, const uint32_t *ro
             gathered.bins[i] = by_row.bytes + rows[done + i] * by_row.stride;
             __builtin_prefetch(gathered.bins[i] + run.first, 0, 2);
         }
-        gathered.bins[gathered.count] = by_row.bytes;
         size_t column = run.first;
         for (; column + HG_BAND <= run.end; column += HG_BAND) {
             hg_sums *band[HG_BAND];
