@@ -96,6 +96,6 @@ bool hg_model_to_libsvm(const hg_ctx *ctx, hg_arena *arena, const hg_model *mode
         }
     }
     out->labels = labels;
-    out->first_index = hg_model_first_index(model);
+    out->first_index = model->schema.base != HG_BASE_ZERO;
     return true;
 }

@@ -15,8 +15,3 @@ bool hg_model_to_libsvm(const hg_ctx *ctx, hg_arena *arena, const hg_model *mode
 /* How each feature is scaled. Fails if the pipeline does more than svm-scale could. */
 const hg_pipeline_column *hg_model_scaling(const hg_ctx *ctx, hg_arena *arena,
                                            const hg_model *model);
-
-/* The index that LIBSVM text gives the model's first feature. */
-static inline uint32_t hg_model_first_index(const hg_model *model) {
-    return model->schema.base != HG_BASE_ZERO;
-}

@@ -3,9 +3,7 @@
 #include "core/data/blocks.h"
 #include "core/samples/categories.h"
 #include "core/samples/notation.h"
-#include "core/table/builder.h"
-
-#include <float.h>
+#include "core/samples/rearrange.h"
 
 typedef struct {
     const hg_table *table;
@@ -16,6 +14,7 @@ typedef struct {
     bool at_fit;
     bool open_ended; /* `schema` lacks the model's last feature, which takes all unseen indices */
 
+    /* For a dense frame. */
     bool has_categories;
     bool copies_plain_rows; /* the features are the first columns, and all have decimal points */
     double *values;
@@ -221,67 +220,13 @@ static bool frame_dense(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_mat
     return hg_ok(ctx);
 }
 
-/* For each column, its feature plus 1. */
-static uint32_t *invert_match(const hg_ctx *ctx, hg_arena *arena, const framing *job) {
-    uint32_t *features = HG_NEW(ctx, arena, uint32_t, job->match.width);
-    for (size_t i = 0; features && i < job->schema->n_features; i++) {
-        features[job->match.columns[i]] = (uint32_t)i + 1;
-    }
-    return features;
-}
-
-/* Returns the first index that the model never saw, or -1. */
-static int64_t rearrange_row(const framing *job, const uint32_t *features, hg_row row,
-                             hg_builder *builder) {
-    int64_t unseen = -1;
-    double unseen_length = 0;
-    for (size_t at = 0; at < row.count; at++) {
-        size_t column = hg_row_column(&row, at) + (size_t)job->match.shift;
-        if (column < job->match.width) {
-            size_t feature = features ? (size_t)features[column] - 1 : column;
-            if (feature < job->schema->n_features) {
-                hg_builder_entry(builder, (uint32_t)feature, row.values[at]);
-            }
-        } else if (job->open_ended) {
-            unseen_length = hypot(unseen_length, isnan(row.values[at]) ? 0 : row.values[at]);
-        } else if (unseen < 0) {
-            unseen = (int64_t)hg_row_column(&row, at) + (job->table->base != HG_BASE_ZERO);
-        }
-    }
-    if (unseen_length > 0) {
-        hg_builder_entry(builder, (uint32_t)job->schema->n_features, fmin(unseen_length, DBL_MAX));
-    }
-    int64_t repeated;
-    hg_builder_end_sparse_row(builder, &repeated);
-    return unseen;
-}
-
-static bool rearrange_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job,
-                             hg_matrix *out) {
-    HG_SCRATCH(scratch);
-    HG_SCRATCH_BUILDER(builder, ctx);
-    const hg_table *table = job->table;
-    const uint32_t *features = job->match.columns ? invert_match(ctx, &scratch, job) : NULL;
-    bool warned = false;
-    for (size_t i = 0; i < job->rows.count && hg_ok(ctx); i++) {
-        size_t row = hg_rows_at(job->rows, i);
-        int64_t unseen = rearrange_row(job, features, hg_matrix_row(&table->cells, row), &builder);
-        if (unseen >= 0 && !warned) {
-            hg_warn(ctx, "unseen_index",
-                    "Row %zu has the index %ld, which is outside those seen at fit. All such "
-                    "values were ignored.",
-                    hg_table_line(table, row), (long)unseen);
-            warned = true;
-        }
-    }
-    return hg_builder_finish_matrix(&builder, arena, job->schema->n_features, out);
-}
-
 static bool frame_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job, hg_matrix *out) {
     const hg_table *table = job->table;
     if (job->match.columns || job->match.shift || job->rows.picks ||
         table->cells.cols > job->schema->n_features) {
-        if (!rearrange_sparse(ctx, arena, job, out)) {
+        hg_rearrangement moves = {table, job->rows, job->match, job->schema->n_features,
+                                  job->open_ended};
+        if (!hg_rearrange(ctx, arena, &moves, out)) {
             return false;
         }
     } else {
@@ -299,7 +244,7 @@ static bool frame_sparse(const hg_ctx *ctx, hg_arena *arena, const framing *job,
            frame_dense(ctx, arena, &dense, out);
 }
 
-static bool frame(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_matrix *out) {
+static bool make_frame(const hg_ctx *ctx, hg_arena *arena, framing *job, hg_matrix *out) {
     return hg_is_sparse(&job->table->cells) ? frame_sparse(ctx, arena, job, out)
                                             : frame_dense(ctx, arena, job, out);
 }
@@ -332,7 +277,7 @@ bool hg_frame_at_fit(const hg_ctx *ctx, hg_arena *arena, const hg_survey *survey
                              .width = survey->table->cells.cols},
                    .decimals = decimals,
                    .at_fit = true};
-    return hg_ok(ctx) && frame(ctx, arena, &job, out);
+    return hg_ok(ctx) && make_frame(ctx, arena, &job, out);
 }
 
 static const char *settle_decimals(const hg_ctx *ctx, hg_arena *arena, const framing *job) {
@@ -362,7 +307,7 @@ static bool match_and_frame(const hg_ctx *ctx, hg_arena *arena, framing *job,
         job->match.columns = NULL;
     }
     job->decimals = job->table->styles ? settle_decimals(ctx, &scratch, job) : NULL;
-    return hg_ok(ctx) && frame(ctx, arena, job, out);
+    return hg_ok(ctx) && make_frame(ctx, arena, job, out);
 }
 
 bool hg_frame_for_model(const hg_ctx *ctx, hg_arena *arena, const hg_table *table, hg_rows rows,

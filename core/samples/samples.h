@@ -4,7 +4,8 @@
  *              labels.h, weights.h and splits.h
  *   infer.h    for a fit, chooses the features, and so the schema (schema.h)
  *   match.h    for a model, finds the features of its schema
- *   frame.h    turns those columns into a matrix, by way of notation.h and categories.h */
+ *   frame.h    turns those columns into a matrix, by way of notation.h and categories.h, or of
+ *              rearrange.h for sparse rows */
 #pragma once
 
 #include "core/samples/choices.h"
