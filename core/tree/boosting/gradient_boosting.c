@@ -288,12 +288,15 @@ static hg_cost estimate(const hg_params *params, hg_shape shape) {
     }
     double cells = fmin(columns * hg_param_number(params, "max_bins"), values + columns);
     double histogram = cells * sizeof(hg_sums);
-    double kept = fmin(leaves * histogram, 4 * histogram + HG_KEPT_HISTOGRAM_BYTES);
+    /* Only nodes with more rows than a column has bins take a histogram. */
+    double counted = hg_ranks_expect_sparse(shape) ? leaves : fmin(leaves, values / fmax(cells, 1));
+    double kept = fmin(counted * histogram, 4 * histogram + HG_KEPT_HISTOGRAM_BYTES);
     double grower = kept + 24 * rows + 400 * leaves;
     double binned = (hg_ranks_expect_sparse(shape) ? 4 : 2) * values + 8 * cells + 16 * rows;
     double growing = 8 * rows * (width + 1) + fmin(width, shape.threads) * grower +
                      trees * (leaves * 3 * HG_NODE_BYTES + 256) + 8 * (double)shape.cols;
-    double tree = values * (1 + depth / 4) + rows * (15 + depth) + 3 * leaves * cells;
+    double tree =
+        values * (1 + depth / 4) + rows * (15 + depth) + 3 * fmin(leaves, counted * depth) * cells;
     return (hg_cost){.bytes = binned + fmax(hg_ranks_bytes(shape), growing),
                      .seconds = 1e-9 * (25 * values + trees * tree),
                      .row_seconds = 3e-9 * trees * (depth + 2)};
