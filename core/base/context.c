@@ -149,6 +149,11 @@ void hg_advance(const hg_ctx *ctx, double fraction) {
     }
 }
 
+void hg_creep(const hg_ctx *ctx, double *left, double part) {
+    hg_advance(ctx, *left * part);
+    *left *= 1 - part;
+}
+
 void hg_set_stage(const hg_ctx *ctx, const char *stage) {
     atomic_store(&root_task(ctx)->stage, stage);
 }

@@ -2,7 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/compare.h"
-#include "core/linear/products.h"
+#include "core/simd/simd.h"
 
 #include "core/linear/compare.h"
 #include <math.h>

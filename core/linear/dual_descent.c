@@ -1,7 +1,6 @@
 #include "core/linear/dual_descent.h"
 
 #include "core/linear/compare.h"
-#include "core/linear/newton/newton.h"
 
 #include "core/linear/compare.h"
 #include <math.h>

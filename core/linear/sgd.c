@@ -6,7 +6,6 @@
 #include "core/linear/design/inputs.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/machines.h"
-#include "core/linear/newton/newton.h"
 #include "core/linear/shared_options.h"
 
 enum { PATIENCE = 5, TYPICAL_PASSES = 100 };

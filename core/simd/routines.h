@@ -3,6 +3,7 @@
 
 #include "core/simd/curve_routines.h"
 #include "core/simd/logistic_routines.h"
+#include "core/simd/product_routines.h"
 #include "core/simd/search_routines.h"
 #include "core/simd/tile_routines.h"
 
@@ -86,6 +87,7 @@ static void combine_double(hg_tile tile, const double *weights, double *sums) {
     .in = {[HG_SINGLE] = {pack_single, dots_single, distances_single, exp_single, combine_single}, \
            [HG_DOUBLE] = {pack_double, dots_double, distances_double, exp_double,                  \
                           combine_double}},                                                        \
+    .products = {sum_all, dot, add_scaled, dots_of_rows, add_rows, widen_all},                     \
     .gaussians = gaussians, .short_dots = short_dots, .manhattan = manhattan, .power = power,      \
     .tanh = hyperbolic_tangent, .logistic_sums = logistic_sums, .find_extremes = find_extremes,    \
     .find_free = find_free, .step_and_pick = step_and_pick, .pick_partner = pick_partner

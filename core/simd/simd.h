@@ -1,8 +1,10 @@
-/* The inner loops of kernel methods, behind one table that is filled for each instruction set.
+/* The inner loops of the learning code, behind one table that is filled for each instruction set.
  *
  * Most callers want panels.h, which feeds these. Each value depends only on its own inputs, never
  * on its place in a call, so work may be cut up in any way without changing a bit of the result. */
 #pragma once
+
+#include "core/simd/products.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -97,6 +99,7 @@ typedef struct {
 typedef struct {
     const char *name;
     hg_tile_routines in[2]; /* by hg_precision */
+    hg_products products;
 
     /* Floats only: 2^(dot product - row_terms[row] - column_terms[column]), cut off as in `exp`. */
     void (*gaussians)(const void *const *rows, const void *panels, size_t depth, hg_tile out,
@@ -125,6 +128,19 @@ typedef struct {
 
 /* The fastest table that this processor can run. */
 const hg_simd *hg_simd_best(void);
+
+static inline const hg_products *hg_products_best(void) {
+    return &hg_simd_best()->products;
+}
+
+/* v = exp(v), as the table's `exp` gives it. `values` has room for hg_padded(count). */
+static inline void hg_exponentiate(double *values, size_t count) {
+    for (size_t at = count; at < hg_padded(count); at++) {
+        values[at] = 0;
+    }
+    void *row = values;
+    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){&row, 1, hg_padded(count)}, 1);
+}
 
 extern const hg_simd hg_simd_portable;
 #ifdef __x86_64__

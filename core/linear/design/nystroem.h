@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/linear/design/kernel_columns.h"
-#include "core/linear/products.h"
+#include "core/simd/simd.h"
 
 typedef struct {
     hg_kernel_columns landmarks;

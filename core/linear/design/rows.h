@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/matrix.h"
-#include "core/linear/products.h"
+#include "core/simd/simd.h"
 
 static inline double hg_row_dot(const hg_products *products, hg_row row, const double *weights) {
     if (!row.columns) {

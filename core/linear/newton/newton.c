@@ -107,11 +107,6 @@ static double search_line(const hg_ctx *ctx, hg_newton *newton, double first_slo
     return low;
 }
 
-void hg_creep(const hg_ctx *ctx, double *left, double part) {
-    hg_advance(ctx, *left * part);
-    *left *= 1 - part;
-}
-
 /* Returns the change in the scores, which is 0 if no step leads downhill. */
 static double take_step(const hg_ctx *ctx, hg_newton *newton, double last_change) {
     double longest = hg_newton_find_step(ctx, newton, last_change > 0.1 ? 0.1 : 0.03);

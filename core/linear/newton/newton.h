@@ -69,6 +69,3 @@ bool hg_newton_run(const hg_ctx *ctx, hg_newton *newton, hg_goal goal);
 /* The goal for a user's tolerance. Asking the scores to settle as well as the gradient to shrink
  * makes the answer the optimum whatever the scale of the data. */
 hg_goal hg_goal_of(const hg_params *params, double gradient_scale);
-
-/* For iterations that cannot be counted beforehand: reports a part of the progress that is left. */
-void hg_creep(const hg_ctx *ctx, double *left, double part);

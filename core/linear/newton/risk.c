@@ -34,19 +34,12 @@ typedef struct {
     size_t bend_step;
 } patch;
 
-/* Of values that are not above 0, with room for padding. */
-static void exponentiate(double *values, size_t count) {
-    void *rows[] = {values};
-    memset(values + count, 0, (hg_padded(count) - count) * sizeof *values);
-    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){rows, 1, hg_padded(count)}, 1);
-}
-
 static void logistic(const int32_t *labels, const double *costs, patch at) {
     double odds[HG_BATCH];
     for (size_t i = 0; i < at.count; i++) {
         odds[i] = -fabs(at.values[i]);
     }
-    exponentiate(odds, at.count);
+    hg_exponentiate(odds, at.count);
     for (size_t i = 0; i < at.count; i++) {
         double sign = 2 * labels[i] - 1;
         double likelier = 1 / (1 + odds[i]);
@@ -71,7 +64,7 @@ static void softmax(const int32_t *labels, const double *costs, size_t outputs, 
         for (size_t i = 0; i < at.count; i++) {
             values[i] -= tops[i];
         }
-        exponentiate(values, at.count);
+        hg_exponentiate(values, at.count);
         for (size_t i = 0; i < at.count; i++) {
             totals[i] += values[i];
         }

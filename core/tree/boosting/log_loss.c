@@ -8,15 +8,6 @@
 
 enum { BLOCK = 256, TURN_VALUES = 1 << 12 };
 
-/* Of up to BLOCK numbers, none far above 0, in an array of that size. */
-static void exponentiate(double *values, size_t count) {
-    for (size_t i = count; i < hg_padded(count); i++) {
-        values[i] = 0;
-    }
-    void *row = values;
-    hg_simd_best()->in[HG_DOUBLE].exp((hg_tile){&row, 1, hg_padded(count)}, 1);
-}
-
 static void fill_baseline(const hg_log_loss *loss, double *totals) {
     const hg_problem *problem = loss->problem;
     for (size_t i = 0; i < loss->rows->n_train; i++) {
@@ -81,7 +72,7 @@ static void normalise_block(const hg_ctx *ctx, void *arg, size_t index, int work
         for (size_t i = 0; i < count; i++) {
             powers[i] = scores[column * rows + i] - top[i];
         }
-        exponentiate(powers, count);
+        hg_exponentiate(powers, count);
         for (size_t i = 0; i < count; i++) {
             sums[i] += powers[i];
         }
@@ -149,7 +140,7 @@ static void find_chances(const hg_log_loss *loss, size_t column, const uint32_t 
         for (size_t i = 0; i < count; i++) {
             chances[i] = scores[rows[i]] - loss->normaliser[rows[i]];
         }
-        exponentiate(chances, count);
+        hg_exponentiate(chances, count);
         return;
     }
     double signs[BLOCK];
@@ -157,7 +148,7 @@ static void find_chances(const hg_log_loss *loss, size_t column, const uint32_t 
         signs[i] = scores[rows[i]];
         chances[i] = -fabs(signs[i]);
     }
-    exponentiate(chances, count);
+    hg_exponentiate(chances, count);
     for (size_t i = 0; i < count; i++) {
         chances[i] = 0.5 + copysign(1 / (1 + chances[i]) - 0.5, signs[i]);
     }

@@ -1,4 +1,5 @@
-/* Products of dense rows with weights, in double precision, for each instruction set. */
+/* Products of dense rows with weights, in double precision: the part of an hg_simd table that
+ * linear models use. Unlike the rest, these take any width. */
 #pragma once
 
 #include <stddef.h>
@@ -35,11 +36,3 @@ typedef struct {
     void (*combine)(hg_dense_rows x, hg_per_row factors, hg_vectors sums);
     void (*widen)(const float *from, double *to, size_t count);
 } hg_products;
-
-/* The fastest table that this processor can run. */
-const hg_products *hg_products_best(void);
-
-extern const hg_products hg_products_portable;
-#ifdef __x86_64__
-extern const hg_products hg_products_avx2;
-#endif

@@ -1,8 +1,7 @@
-/* The entries of an hg_products table, for the instruction set of the file that includes this. */
+/* The routines of products.h. Compiled once for each table. */
 #pragma once
 
 #include "core/base/memory.h"
-#include "core/linear/products.h"
 #include "core/simd/lanes.h"
 
 /* Twelve vectors of sums leave four of sixteen registers for the operands. */
@@ -109,7 +108,7 @@ INLINE void dots_with(size_t outputs, hg_dense_rows x, hg_vectors weights, hg_pe
     }
 }
 
-static void dots(hg_dense_rows x, hg_vectors weights, hg_per_row out) {
+static void dots_of_rows(hg_dense_rows x, hg_vectors weights, hg_per_row out) {
     for (size_t left = weights.count; left > 0;) {
         size_t outputs = hg_min(left, DOT_OUTPUTS);
         UNROLLED for (size_t fixed = 1; fixed <= DOT_OUTPUTS; fixed++) {
@@ -124,8 +123,8 @@ static void dots(hg_dense_rows x, hg_vectors weights, hg_per_row out) {
 }
 
 /* `vectors` vectors of columns from `at`, of which the last may be cut short by the width. */
-INLINE void combine_run(size_t outputs, size_t vectors, hg_dense_rows x, size_t at,
-                        hg_per_row factors, hg_vectors sums) {
+INLINE void add_run(size_t outputs, size_t vectors, hg_dense_rows x, size_t at, hg_per_row factors,
+                    hg_vectors sums) {
     size_t last = hg_min(DOUBLES, x.width - at - (vectors - 1) * DOUBLES);
     doubles partial[RUN_OUTPUTS * SHORT_RUN];
     UNROLLED for (size_t i = 0; i < outputs * vectors; i++) {
@@ -158,25 +157,25 @@ INLINE void combine_run(size_t outputs, size_t vectors, hg_dense_rows x, size_t 
     }
 }
 
-INLINE void combine_into(size_t outputs, size_t longest, hg_dense_rows x, hg_per_row factors,
-                         hg_vectors sums) {
+INLINE void add_rows_into(size_t outputs, size_t longest, hg_dense_rows x, hg_per_row factors,
+                          hg_vectors sums) {
     for (size_t at = 0; at < x.width; at += longest * DOUBLES) {
         size_t vectors = hg_min(longest, hg_ceil_div(x.width - at, DOUBLES));
         UNROLLED for (size_t fixed = 1; fixed <= longest; fixed++) {
             if (vectors == fixed) {
-                combine_run(outputs, fixed, x, at, factors, sums);
+                add_run(outputs, fixed, x, at, factors, sums);
             }
         }
     }
 }
 
-static void combine(hg_dense_rows x, hg_per_row factors, hg_vectors sums) {
+static void add_rows(hg_dense_rows x, hg_per_row factors, hg_vectors sums) {
     for (size_t left = sums.count; left > 0;) {
         size_t outputs = left >= RUN_OUTPUTS ? RUN_OUTPUTS : 1;
         if (outputs == RUN_OUTPUTS) {
-            combine_into(RUN_OUTPUTS, SHORT_RUN, x, factors, sums);
+            add_rows_into(RUN_OUTPUTS, SHORT_RUN, x, factors, sums);
         } else {
-            combine_into(1, LONG_RUN, x, factors, sums);
+            add_rows_into(1, LONG_RUN, x, factors, sums);
         }
         left -= outputs;
         factors.values += left ? outputs * factors.output_step : 0;
@@ -189,6 +188,3 @@ static void widen_all(const float *from, double *to, size_t count) {
         to[at] = from[at];
     }
 }
-
-#define PRODUCT_ROUTINES                                                                           \
-    { sum_all, dot, add_scaled, dots, combine, widen_all }
