@@ -329,9 +329,10 @@ def test_stopping_early_gives_a_model_and_says_so(hinged, algorithm):
     {"algorithm": "logistic_regression", "l1_ratio": 1, "fit_intercept": False},
     {"algorithm": "kernel_logistic_regression"},
 ], ids=str)
-def test_extremes(hinged, options):
-    y = np.arange(300) % 3
-    X = np.eye(3)[y] + np.random.default_rng(0).normal(0, 0.1, (300, 3))
+@pytest.mark.parametrize("count, cols", [(300, 3), (30, 300)])
+def test_extremes(hinged, options, count, cols):
+    y = np.arange(count) % 3
+    X = np.eye(3, cols)[y] + np.random.default_rng(0).normal(0, 0.1, (count, cols))
     for cost in (1e-300, 1e10, 1e300):
         hinged.fit("m", npy(np.c_[X, y]), C=cost, **options)
         assert cost < 1 or hinged.predict("m", X) == list(y)

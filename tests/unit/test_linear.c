@@ -177,16 +177,19 @@ static const struct {
     const char *option;
     const char *word;
     size_t rows;
+    size_t cols;
 } FITS[] = {
-    {"linear_svc", "feature_map", "polynomial", 12000},
-    {"linear_svc", "loss", "hinge", 12000},
-    {"sgd", "feature_map", "nystroem", 1000},
-    {"logistic_regression", "feature_map", "polynomial", 12000},
-    {"kernel_logistic_regression", "kernel", "rbf", 600},
+    {"linear_svc", "feature_map", "polynomial", 12000, 4},
+    {"linear_svc", "loss", "hinge", 12000, 4},
+    {"linear_svc", "loss", "squared_hinge", 100, 1500},
+    {"linear_svc", "penalty", "l1", 100, 1500},
+    {"sgd", "feature_map", "nystroem", 1000, 4},
+    {"logistic_regression", "feature_map", "polynomial", 12000, 4},
+    {"kernel_logistic_regression", "kernel", "rbf", 600, 4},
 };
 
 static hg_params fit_into(size_t which, size_t rows, hg_tensors *tensors) {
-    hg_problem problem = ring(rows, 4);
+    hg_problem problem = ring(rows, FITS[which].cols);
     hg_fit fit = {.params = hg_params_default(hg_algorithm_named(FITS[which].algorithm)),
                   .tensors = tensors};
     ck_assert(hg_params_set(ctx, &fit.params, FITS[which].option,
@@ -213,13 +216,14 @@ START_TEST(a_damaged_model_is_refused) {
     HG_SCRATCH_TENSORS(tensors);
     hg_params params = fit_into(_i, 50, &tensors);
     hg_classifier classifier;
-    ck_assert(hg_classifier_open(ctx, &tensors, &params, 4, 2, &classifier));
-    ck_assert(!hg_classifier_open(ctx, &tensors, &params, 5, 2, &classifier));
+    size_t cols = FITS[_i].cols;
+    ck_assert(hg_classifier_open(ctx, &tensors, &params, cols, 2, &classifier));
+    ck_assert(!hg_classifier_open(ctx, &tensors, &params, cols + 1, 2, &classifier));
     assert_failed(HG_E_INVALID_MODEL_FILE, "model.");
-    ck_assert(!hg_classifier_open(ctx, &tensors, &params, 4, 3, &classifier));
+    ck_assert(!hg_classifier_open(ctx, &tensors, &params, cols, 3, &classifier));
     assert_failed(HG_E_INVALID_MODEL_FILE, "model.weights");
     *(double *)hg_tensors_find(&tensors, "model.weights")->data = NAN;
-    ck_assert(!hg_classifier_open(ctx, &tensors, &params, 4, 2, &classifier));
+    ck_assert(!hg_classifier_open(ctx, &tensors, &params, cols, 2, &classifier));
     assert_failed(HG_E_INVALID_MODEL_FILE, "model.weights");
 }
 END_TEST
