@@ -9,6 +9,7 @@
  * its own gap is closed, so shrinking can cost time but never accuracy. */
 #include "core/svm/descent.h"
 
+#include "core/svm/momentum.h"
 #include "core/svm/newton.h"
 #include "core/svm/subproblem.h"
 
@@ -22,8 +23,10 @@ enum {
 };
 
 static const double USUAL_TOL = 1e-3;
-/* Single precision is given up once rounding could take more than this share of tol. */
+/* Single precision is given up once rounding could take more than this share of tol or, where the
+ * slopes may blur, once it could hide this gap. */
 static const double ROUNDING_SHARE = 0.75;
+static const double WORST_BLUR = 0.3;
 /* A round aims to cut the gap to a share of what the last one cut it to. While rows outside the set
  * keep undoing its work, that share is the first of these; as they settle it falls to the last. */
 static const double MODEST_AIM = 0.25;
@@ -36,6 +39,8 @@ static const double STEPS_PER_MEMBER = 4;
  * the merge will take. Until then it may be solving the wrong problem, but cheaply. */
 static const double LEVEL_AIM = 0.01;
 static const double LEVEL_WORK = 4;
+/* One that would come within this factor of the goal goes all the way, and saves a second merge. */
+static const double NEAR_GOAL = 5;
 
 /* How far rounding may have moved the gap, which is a difference of two slopes. */
 static double uncertainty(const hg_descent *descent) {
@@ -68,31 +73,6 @@ static void report_progress(const hg_ctx *ctx, hg_descent *descent, double gap) 
         hg_advance(ctx, progress - descent->progress);
         descent->progress = progress;
     }
-}
-
-size_t hg_assign(const hg_ctx *ctx, hg_kernel_matrix *matrix, const hg_variables *variables,
-                 const uint32_t *members, const double *values, size_t count, double *drift) {
-    uint32_t moved[HG_MAX_BLOCK];
-    double changes[HG_MAX_BLOCK];
-    size_t waiting = 0;
-    hg_row_sum sum = {changes, variables->slope};
-    size_t n_moved = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t member = members ? members[i] : (uint32_t)i;
-        double change = values[i] - variables->value[member];
-        if (change != 0) {
-            *drift += hg_kernel_matrix_drift(matrix, member, change);
-            variables->value[member] = values[i];
-            moved[waiting] = member;
-            changes[waiting++] = change;
-        }
-        if (waiting == HG_MAX_BLOCK || (waiting > 0 && i + 1 == count)) {
-            hg_kernel_matrix_subtract(ctx, matrix, moved, waiting, &sum, 1);
-            n_moved += waiting;
-            waiting = 0;
-        }
-    }
-    return n_moved;
 }
 
 /* The share of the gap that a round should leave within its working set. */
@@ -133,14 +113,14 @@ static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_leve
     descent->cycles += (double)steps * step_cycles;
 }
 
-/* False if nothing moved. */
-static bool run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
+/* Returns how many variables moved. */
+static size_t run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
     hg_working_set *set = &level->set;
     hg_working_set_renew(set, &level->variables, level->count, &level->survey, level->marks);
     hg_kernel_block block;
     if (set->count == 0 || !hg_kernel_matrix_block(ctx, level->matrix, set->members, set->count,
                                                    descent->smo->memory.block, &block)) {
-        return false;
+        return 0;
     }
     double values[HG_MAX_BLOCK];
     optimise_block(ctx, descent, level, &block, values);
@@ -148,7 +128,7 @@ static bool run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
     size_t n_moved = hg_assign(ctx, level->matrix, &level->variables, set->members, values,
                                set->count, &descent->smo->drift);
     descent->cycles += 4 * (double)level->count + hg_kernel_matrix_cycles(level->matrix, n_moved);
-    return n_moved > 0;
+    return n_moved;
 }
 
 /* When a level below the top hands back, if it is not solved before. */
@@ -157,11 +137,11 @@ typedef struct {
     double cycles;
 } recall;
 
-static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
-                              recall until);
+static hg_descent_end solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
+                                  recall until);
 
-static hg_outcome solve_shrunk(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
-                               size_t n_free) {
+static hg_descent_end solve_shrunk(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
+                                   size_t n_free) {
     HG_SCRATCH(scratch);
     hg_level *below = hg_level_shrink(ctx, &scratch, level, descent->smo->memory.cache);
     if (!below) {
@@ -169,25 +149,33 @@ static hg_outcome solve_shrunk(const hg_ctx *ctx, hg_descent *descent, hg_level 
     }
     double merge_cycles =
         hg_kernel_matrix_cycles(level->matrix, n_free) + MERGE_CYCLES * (double)level->count;
-    recall until = {hg_level_gap(level) * LEVEL_AIM, descent->cycles + LEVEL_WORK * merge_cycles};
-    hg_outcome outcome = solve_level(ctx, descent, below, until);
+    double aim = hg_level_gap(level) * LEVEL_AIM;
+    recall until = {aim > NEAR_GOAL * goal_of(descent) ? aim : 0,
+                    descent->cycles + LEVEL_WORK * merge_cycles};
+    hg_descent_end outcome = solve_level(ctx, descent, below, until);
     descent->cycles += merge_cycles;
     return hg_level_merge(ctx, level, below, outcome != HG_TOO_COARSE) ? outcome : HG_STOPPED;
 }
 
-static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
-                              recall until) {
+static hg_descent_end solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *level,
+                                  recall until) {
     double tol = descent->limits.tol;
+    double bearable = fmax(tol * ROUNDING_SHARE, descent->may_blur ? WORST_BLUR : 0);
+    HG_SCRATCH(scratch);
+    hg_momentum momentum = {.arena = &scratch};
     for (bool stuck = false; hg_ok(ctx);) {
-        if (level->matrix->precision == HG_SINGLE &&
-            !(uncertainty(descent) <= tol * ROUNDING_SHARE)) {
+        bool single = level->matrix->precision == HG_SINGLE;
+        if (single && !(uncertainty(descent) <= bearable)) {
             return HG_TOO_COARSE;
         }
-        limit_hopeless_work(descent);
+        if (!single) {
+            limit_hopeless_work(descent);
+        }
         hg_survey_take(hg_level_simd(level), &level->variables, &level->set, &level->survey);
         double gap = hg_level_gap(level);
         if (gap < goal_of(descent)) {
-            return level->origins || gap + uncertainty(descent) < tol ? HG_SOLVED : HG_STOPPED;
+            bool proved = level->origins || gap + uncertainty(descent) < tol;
+            return proved ? HG_SOLVED : single ? HG_BLURRED : HG_STOPPED;
         }
         if (stuck || descent->steps >= descent->limits.max_steps || !isfinite(gap)) {
             return HG_STOPPED;
@@ -197,9 +185,13 @@ static hg_outcome solve_level(const hg_ctx *ctx, hg_descent *descent, hg_level *
         }
         report_progress(ctx, descent, gap);
         size_t n_free;
-        stuck = hg_level_should_shrink(level, &n_free)
-                    ? solve_shrunk(ctx, descent, level, n_free) != HG_SOLVED
-                    : !run_round(ctx, descent, level);
+        if (hg_level_should_shrink(level, &n_free)) {
+            stuck = solve_shrunk(ctx, descent, level, n_free) != HG_SOLVED;
+            continue;
+        }
+        size_t n_moved = run_round(ctx, descent, level);
+        stuck = n_moved == 0;
+        hg_momentum_follow(ctx, &momentum, level, n_moved, &descent->smo->drift);
     }
     return HG_STOPPED;
 }
@@ -209,12 +201,8 @@ static double find_intercept(const hg_ctx *ctx, hg_arena *arena, const hg_level 
     uint32_t *found = HG_NEW_RAW(ctx, arena, uint32_t, level->count);
     size_t n_free =
         found ? hg_level_simd(level)->find_free(&level->variables, found, level->count) : 0;
-    double sum = 0;
-    for (size_t i = 0; i < n_free; i++) {
-        sum += level->variables.slope[found[i]];
-    }
     if (n_free > 0) {
-        return sum / (double)n_free;
+        return hg_mean_slope(&level->variables, found, n_free);
     }
     double top = level->survey.top;
     double bottom = level->survey.bottom;
@@ -224,13 +212,13 @@ static double find_intercept(const hg_ctx *ctx, hg_arena *arena, const hg_level 
     return (top + bottom) / 2;
 }
 
-hg_outcome hg_descend(const hg_ctx *ctx, hg_descent *descent) {
+hg_descent_end hg_descend(const hg_ctx *ctx, hg_descent *descent) {
     HG_QUICK_SCRATCH(scratch, 16 << 10);
     hg_level top;
     if (!hg_level_open(ctx, &scratch, &descent->smo->variables, &descent->smo->matrix, &top)) {
         return HG_STOPPED;
     }
-    hg_outcome outcome = solve_level(ctx, descent, &top, (recall){0});
+    hg_descent_end outcome = solve_level(ctx, descent, &top, (recall){0});
     if (outcome != HG_TOO_COARSE && hg_ok(ctx)) {
         descent->intercept = find_intercept(ctx, &scratch, &top);
     }

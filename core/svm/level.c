@@ -6,29 +6,6 @@ enum { SAMPLE = 256 };
 /* Shrinking must leave at most this share to pay for the copying. */
 static const double ACTIVE_SHARE = 0.7;
 
-bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out) {
-    size_t padded = hg_padded(count);
-    double *all = HG_NEW(ctx, arena, double, 4 * padded);
-    if (all) {
-        *out = (hg_variables){padded, all, all + padded, all + 2 * padded, all + 3 * padded};
-    }
-    return all != NULL;
-}
-
-bool hg_variables_gather(const hg_ctx *ctx, hg_arena *arena, const hg_variables *all,
-                         const uint32_t *members, size_t count, hg_variables *out) {
-    if (!hg_variables_open(ctx, arena, count, out)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        out->value[i] = all->value[members[i]];
-        out->slope[i] = all->slope[members[i]];
-        out->lower[i] = all->lower[members[i]];
-        out->upper[i] = all->upper[members[i]];
-    }
-    return true;
-}
-
 bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
                    hg_kernel_matrix *matrix, hg_level *level) {
     level->count = matrix->panels.count;
@@ -57,12 +34,11 @@ bool hg_level_should_shrink(const hg_level *level, size_t *n_free) {
     if (level->count <= HG_SMALL_PROBLEM || stays_cached(level, level->count)) {
         return false;
     }
-    /* A prime stride, which no ordering of the rows is likely to fall in with. */
     size_t sampled = hg_min(level->count, SAMPLE);
     size_t n_active = 0;
     size_t free_count = 0;
     for (size_t k = 0; k < sampled; k++) {
-        size_t i = k * 2654435761U % level->count;
+        size_t i = hg_scatter(k, level->count);
         n_active += is_active(level, i);
         free_count += hg_is_free(&level->variables, i);
     }

@@ -2,7 +2,6 @@
  * shrinking has left active at each level below. */
 #pragma once
 
-#include "core/svm/kernel_matrix.h"
 #include "core/svm/working_set.h"
 
 typedef struct hg_level {
@@ -16,10 +15,6 @@ typedef struct hg_level {
     const uint32_t *origins; /* below the top: each variable's index in the level above */
 } hg_level;
 
-/* All zeros, and so unable to move. */
-bool hg_variables_open(const hg_ctx *ctx, hg_arena *arena, size_t count, hg_variables *out);
-bool hg_variables_gather(const hg_ctx *ctx, hg_arena *arena, const hg_variables *all,
-                         const uint32_t *members, size_t count, hg_variables *out);
 bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
                    hg_kernel_matrix *matrix, hg_level *level);
 

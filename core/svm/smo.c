@@ -2,9 +2,12 @@
 #include "core/svm/smo.h"
 
 #include "core/svm/descent.h"
+#include "core/svm/working_set.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { MOST_REFRESHES = 2 };
 
 static size_t block_values(size_t count) {
     size_t side = hg_padded(hg_min(count, hg_working_set_capacity(count)));
@@ -139,7 +142,7 @@ bool hg_smo_branch(const hg_ctx *ctx, hg_smo *smo, hg_smo_state *states, size_t 
 static bool refine(const hg_ctx *ctx, hg_smo *smo) {
     HG_SCRATCH(scratch);
     double *values = hg_memdup(ctx, &scratch, smo->variables.value, smo->count, sizeof *values);
-    if (!values || !use_precision(ctx, smo, HG_DOUBLE)) {
+    if (!hg_ok(ctx) || !use_precision(ctx, smo, HG_DOUBLE)) {
         return false;
     }
     memset(smo->variables.value, 0, smo->count * sizeof(double));
@@ -148,14 +151,29 @@ static bool refine(const hg_ctx *ctx, hg_smo *smo) {
     return hg_smo_move_to(ctx, smo, values);
 }
 
+/* Rows that are not cached are computed several times over. It is then cheaper to solve in single
+ * precision, put the slopes right and solve again, than to go on in double. */
+static hg_descent_end descend_until_sure(const hg_ctx *ctx, hg_descent *descent) {
+    hg_smo *smo = descent->smo;
+    for (int attempt = 0;; attempt++) {
+        descent->may_blur = !smo->matrix.caches && attempt < MOST_REFRESHES;
+        hg_descent_end end = hg_descend(ctx, descent);
+        bool out_of_steps = end == HG_STOPPED && descent->steps >= descent->limits.max_steps;
+        if (end == HG_SOLVED || out_of_steps || smo->matrix.precision == HG_DOUBLE ||
+            !refine(ctx, smo)) {
+            return end;
+        }
+        if (end == HG_BLURRED && descent->may_blur && !use_precision(ctx, smo, HG_SINGLE)) {
+            return HG_STOPPED;
+        }
+    }
+}
+
 bool hg_smo_solve(const hg_ctx *ctx, hg_smo *smo, hg_smo_limits limits, hg_smo_result *out) {
     hg_descent descent = {.smo = smo, .limits = limits};
-    hg_outcome outcome = hg_descend(ctx, &descent);
-    if (outcome == HG_TOO_COARSE && refine(ctx, smo)) {
-        outcome = hg_descend(ctx, &descent);
-    }
+    hg_descent_end end = descend_until_sure(ctx, &descent);
     hg_advance(ctx, 1 - descent.progress);
-    *out = (hg_smo_result){outcome == HG_SOLVED, descent.intercept, descent.steps};
+    *out = (hg_smo_result){end == HG_SOLVED, descent.intercept, descent.steps};
     return hg_ok(ctx) && hg_kernel_check(ctx, smo->variables.slope, smo->count) &&
            hg_kernel_check(ctx, &out->intercept, 1);
 }

@@ -3,8 +3,6 @@
  * taken. The worst of all is always among them, which is what convergence needs. */
 #include "core/svm/working_set.h"
 
-#include "core/base/memory.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Choosing the variables that the solver works on next. */
 #pragma once
 
-#include "core/simd/simd.h"
+#include "core/svm/variables.h"
 
 /* A problem with no more variables than this is its own working set. */
 enum { HG_SMALL_PROBLEM = 128 };
@@ -22,11 +22,6 @@ typedef struct {
     int64_t top_at[HG_MAX_BLOCK];
     int64_t bottom_at[HG_MAX_BLOCK];
 } hg_survey;
-
-static inline bool hg_is_free(const hg_variables *variables, size_t i) {
-    return (variables->value[i] > variables->lower[i]) &
-           (variables->value[i] < variables->upper[i]);
-}
 
 /* The largest set for `count` variables, or for any fewer. */
 size_t hg_working_set_capacity(size_t count);

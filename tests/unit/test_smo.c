@@ -135,6 +135,17 @@ START_TEST(problems_large_enough_to_shrink_are_solved) {
 }
 END_TEST
 
+/* These have more free variables than a working set holds, and too much rounding for tol. */
+START_TEST(long_rows_are_refreshed_and_stay_in_single_precision) {
+    static const struct { double cost, tol; } cases[] = {{1000, 1e-3}, {3, 1e-8}};
+    hg_problem problem = random_problem(2, 4200, 10, 2);
+    fixture *f = open_fixture(&problem, (hg_kernel){.kind = HG_RBF, .gamma = 0.3}, false,
+                              cases[_i].cost, hg_simd_best());
+    solve_and_check(f, cases[_i].tol);
+    ck_assert_int_eq(f->smo.matrix.precision, HG_SINGLE);
+}
+END_TEST
+
 START_TEST(any_target_and_box_will_do) {
     hg_problem problem = random_problem(3, 400, 4, 2);
     fixture *f = open_fixture(&problem, (hg_kernel){HG_RBF, 0.5, 0, 0}, false, 1, hg_simd_best());
@@ -223,6 +234,7 @@ END_TEST
 SUITE(smo) {
     tcase_add_loop_test(tests, random_problems_are_solved_from_cold_and_warm, 0, 140);
     tcase_add_loop_test(tests, problems_large_enough_to_shrink_are_solved, 0, 2);
+    tcase_add_loop_test(tests, long_rows_are_refreshed_and_stay_in_single_precision, 0, 2);
     tcase_add_test(tests, any_target_and_box_will_do);
     tcase_add_loop_test(tests, single_precision_is_kept_only_while_it_can_meet_tol, 0, 3);
     tcase_add_loop_test(tests, the_rounding_bound_covers_the_real_error, 0, 6);
