@@ -99,6 +99,7 @@ typedef struct {
     int32_t n_classes;       /* in */
     const void *state;
     double row_cost;  /* roughly, nanoseconds of one thread to score a row in a batch */
+    double blur;      /* how far score_roughly() may be out; 0 if it is not to be used */
     size_t n_support; /* 0 unless the model keeps support vectors */
     size_t n_trees;
     struct {
@@ -209,6 +210,9 @@ typedef struct hg_algorithm {
 
     /* Refuses options that do not go together, or do not suit the data, before any work. */
     bool (*check)(const hg_ctx *ctx, const hg_params *params, hg_shape shape);
+    /* As `score`, but sooner and only to within fitted->blur. Rows in doubt are scored again. */
+    bool (*score_roughly)(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x,
+                          double *raw);
     bool (*sweep)(const hg_ctx *ctx, const hg_problem *problem, const hg_sweep *sweep);
 
     /* Views for people. Each may fail with HG_E_NOT_SUPPORTED and the reason. */

@@ -4,9 +4,12 @@
 #include "core/model/calibration.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Blocks are large enough to reuse a model's data from the cache, and hold few scores at once. */
 enum { BLOCK_ROWS = 512, BLOCK_VALUES = 1 << 20 };
+/* For fewer, a rough scoring would save too little to risk a second one. */
+enum { FEWEST_ROUGH_ROWS = 32 };
 
 bool hg_wants_calibration(const hg_params *params, int32_t n_classes) {
     return params->algorithm->behaviour(params, n_classes).link == HG_LINK_PLATT &&
@@ -54,6 +57,43 @@ typedef struct {
     size_t block_rows;
 } batch;
 
+/* Scores that are good enough to give each row its exact class. */
+static bool score_for_classes(const hg_ctx *ctx, hg_arena *arena, const hg_classifier *classifier,
+                              const hg_matrix *x, double *raw) {
+    const hg_algorithm *algorithm = classifier->params.algorithm;
+    const hg_decider *decider = &classifier->decider;
+    size_t width = hg_decider_width(decider);
+    uint32_t *doubtful = HG_NEW_RAW(ctx, arena, uint32_t, x->rows);
+    double *work = HG_NEW_RAW(ctx, arena, double, 2 * (size_t)decider->n_classes);
+    if (!hg_ok(ctx) || !algorithm->score_roughly(ctx, &classifier->fitted, x, raw)) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < x->rows; i++) {
+        doubtful[count] = (uint32_t)i;
+        count += !hg_class_is_safe(decider, raw + i * width, classifier->fitted.blur, work);
+    }
+    hg_matrix again;
+    double *exact = HG_NEW(ctx, arena, double, count *width);
+    if (count == 0 || !exact || !hg_matrix_gather(ctx, arena, x, doubtful, count, &again) ||
+        !algorithm->score(ctx, &classifier->fitted, &again, exact)) {
+        return hg_ok(ctx);
+    }
+    for (size_t k = 0; k < count; k++) {
+        memcpy(raw + doubtful[k] * width, exact + k * width, width * sizeof *raw);
+    }
+    return true;
+}
+
+static bool score_block(const hg_ctx *ctx, hg_arena *arena, const batch *job, const hg_matrix *x,
+                        double *raw) {
+    const hg_classifier *classifier = job->classifier;
+    bool classes_only = !job->answers->scores && !job->answers->raw && !job->answers->probabilities;
+    return classes_only && classifier->fitted.blur > 0 && x->rows >= FEWEST_ROUGH_ROWS
+               ? score_for_classes(ctx, arena, classifier, x, raw)
+               : classifier->params.algorithm->score(ctx, &classifier->fitted, x, raw);
+}
+
 static void answer_block(const hg_ctx *ctx, void *arg, size_t block, int worker) {
     (void)worker;
     const batch *job = arg;
@@ -68,7 +108,7 @@ static void answer_block(const hg_ctx *ctx, void *arg, size_t block, int worker)
     if (raw &&
         (!job->pipeline ||
          hg_pipeline_apply(&silent, &scratch, job->pipeline, &slice, NULL, count, &x)) &&
-        classifier->params.algorithm->score(&silent, &classifier->fitted, &x, raw)) {
+        score_block(&silent, &scratch, job, &x, raw)) {
         hg_decide(ctx, &classifier->decider, raw, first, count, job->answers);
         hg_advance(ctx, 1);
     }

@@ -68,6 +68,42 @@ static int32_t count_votes(const hg_decider *decider, const double *raw, double 
     return decider->by_votes_alone ? most_votes : hg_first_largest(scores, k);
 }
 
+/* A class is sure of its win if it has more safe votes than any other has safe or doubtful ones. */
+static bool vote_is_safe(int32_t k, const double *raw, double blur, double *safe, double *lost) {
+    memset(safe, 0, (size_t)k * sizeof *safe);
+    memset(lost, 0, (size_t)k * sizeof *lost);
+    for (int32_t i = 0; i < k; i++) {
+        for (int32_t j = i + 1; j < k; j++, raw++) {
+            safe[i] += *raw > blur;
+            lost[j] += *raw > blur;
+            safe[j] += *raw < -blur;
+            lost[i] += *raw < -blur;
+        }
+    }
+    int32_t leader = hg_first_largest(safe, k);
+    bool unbeatable = true;
+    for (int32_t i = 0; i < k; i++) {
+        unbeatable &= i == leader || k - 1 - lost[i] < safe[leader];
+    }
+    return unbeatable;
+}
+
+bool hg_class_is_safe(const hg_decider *decider, const double *raw, double blur, double *work) {
+    int32_t k = decider->n_classes;
+    if (hg_decider_width(decider) == 1) {
+        return fabs(raw[0]) > blur;
+    }
+    if (decider->behaviour.layout == HG_PAIR_MARGINS) {
+        return vote_is_safe(k, raw, blur, work, work + k);
+    }
+    int32_t leader = hg_first_largest(raw, k);
+    bool unbeatable = true;
+    for (int32_t i = 0; i < k; i++) {
+        unbeatable &= i == leader || raw[i] < raw[leader] - 2 * blur;
+    }
+    return unbeatable;
+}
+
 /* Writes the row's scores and returns its class. */
 static int32_t score_row(const hg_decider *decider, const double *raw, double *scores,
                          double *work) {

@@ -44,6 +44,10 @@ static inline bool hg_gives_probabilities(const hg_decider *decider) {
 bool hg_decide(const hg_ctx *ctx, const hg_decider *decider, const double *raw, size_t first,
                size_t count, const hg_answers *answers);
 
+/* Whether a row of margins gives the same class however each moves by up to `blur`. `work` has room
+ * for two numbers a class. */
+bool hg_class_is_safe(const hg_decider *decider, const double *raw, double blur, double *work);
+
 double hg_logistic(double x);
 int32_t hg_first_largest(const double *values, int32_t count);
 /* Scales them to sum to 1; all zeros become equal. */

@@ -5,6 +5,7 @@
 #include "core/base/parallel.h"
 #include "core/svm/space.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -14,6 +15,9 @@ enum {
     PACKED_VALUES = 1 << 18, /* the most that are kept twice, for the sake of lone rows */
     SHARED_CYCLES = 1 << 18, /* work that is worth waking other threads for */
 };
+
+/* With more error than this, too many rows would have to be scored again. */
+static const double WORST_BLUR = 0.05;
 
 /* The terms of one function that fall in one block. */
 typedef struct {
@@ -27,7 +31,8 @@ struct hg_evaluator {
     const double *weights; /* if the kernel is linear and they are not too many */
     hg_space space;
     hg_precision precision;
-    hg_panels packed; /* the vectors, or empty */
+    double single_error; /* how far single precision could move a value */
+    hg_panels packed;    /* the vectors, or empty */
     const uint32_t *every_vector;
     const run *runs;
     const size_t *block_starts; /* in `runs` */
@@ -61,11 +66,12 @@ static bool collapses(const hg_expansion *expansion) {
            expansion->n_features * expansion->coefficients.rows <= 8 * held + (1 << 20);
 }
 
-static bool single_will_do(const hg_evaluator *evaluator) {
+static double single_error(const hg_evaluator *evaluator) {
     const hg_matrix *coefficients = &evaluator->expansion.coefficients;
     if (evaluator->space.fastest != HG_SINGLE) {
-        return false;
+        return INFINITY;
     }
+    double worst = 0;
     for (size_t f = 0; f < coefficients->rows; f++) {
         hg_row terms = hg_matrix_row(coefficients, f);
         double squares = 0;
@@ -74,11 +80,9 @@ static bool single_will_do(const hg_evaluator *evaluator) {
                 terms.values[t] * evaluator->space.rounding[HG_SINGLE][hg_row_column(&terms, t)];
             squares += error * error;
         }
-        if (!(hg_rounding_bound(squares) <= evaluator->expansion.tolerance)) {
-            return false;
-        }
+        worst = squares > worst ? squares : worst;
     }
-    return true;
+    return hg_rounding_bound(worst);
 }
 
 /* Takes each run in turn to place ends[its block]++, and stores it there if `runs` is given. */
@@ -130,7 +134,9 @@ static void open_kernel(const hg_ctx *ctx, hg_arena *arena, hg_evaluator *evalua
         return;
     }
     evaluator->every_vector = hg_every_row(ctx, arena, vectors->rows);
-    evaluator->precision = single_will_do(evaluator) ? HG_SINGLE : HG_DOUBLE;
+    evaluator->single_error = single_error(evaluator);
+    evaluator->precision =
+        evaluator->single_error <= evaluator->expansion.tolerance ? HG_SINGLE : HG_DOUBLE;
     if (evaluator->precision == HG_DOUBLE && !hg_is_sparse(vectors) &&
         hg_matrix_stored(vectors) <= PACKED_VALUES) {
         hg_panels_pack(ctx, arena, &evaluator->space.points[HG_DOUBLE], evaluator->every_vector,
@@ -340,4 +346,20 @@ bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matr
     bool shared = hg_evaluator_cycles(evaluator) * (double)x->rows >= SHARED_CYCLES;
     return hg_parallel_for_at_most(ctx, shared ? HG_MAX_THREADS : 1,
                                    hg_ceil_div(x->rows, job.batch), evaluate_batch, &job);
+}
+
+double hg_evaluator_blur(const hg_evaluator *evaluator) {
+    bool useful = evaluator->precision == HG_DOUBLE && evaluator->single_error <= WORST_BLUR;
+    return useful ? 2 * evaluator->single_error
+                  : 0; /* a class is at stake, and a margin is cheap */
+}
+
+bool hg_evaluate_roughly(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,
+                         double *out) {
+    hg_evaluator rough = *evaluator;
+    if (hg_evaluator_blur(evaluator) > 0) {
+        rough.precision = HG_SINGLE;
+        rough.packed.count = 0;
+    }
+    return hg_evaluate(ctx, &rough, x, out);
 }

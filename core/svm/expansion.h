@@ -21,6 +21,10 @@ const hg_evaluator *hg_evaluator_open(const hg_ctx *ctx, hg_arena *arena,
                                       const hg_expansion *expansion);
 /* Fills a row of `out` for each row of `x`, which may be dense or sparse. */
 bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x, double *out);
+/* The same sooner, to within hg_evaluator_blur(), which is 0 if there is no quicker way. */
+bool hg_evaluate_roughly(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,
+                         double *out);
+double hg_evaluator_blur(const hg_evaluator *evaluator);
 /* Roughly, the processor cycles that one row takes. */
 double hg_evaluator_cycles(const hg_evaluator *evaluator);
 

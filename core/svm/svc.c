@@ -96,6 +96,7 @@ const hg_algorithm hg_svc = {
     .open = hg_svc_open,
     .score = hg_svc_score,
     .default_grid = hg_svc_default_grid,
+    .score_roughly = hg_svc_score_roughly,
     .sweep = hg_svc_sweep,
     .support = hg_svc_support,
     .coefficients = hg_svc_coefficients,

@@ -161,12 +161,18 @@ bool hg_svc_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, 
     }
     fitted->state = state;
     fitted->n_support = state->expansion.coefficients.cols;
+    fitted->blur = hg_evaluator_blur(state->evaluator);
     fitted->row_cost = hg_evaluator_cycles(state->evaluator) / HG_CYCLES_PER_NANOSECOND;
     return true;
 }
 
 bool hg_svc_score(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x, double *raw) {
     return hg_evaluate(ctx, ((const svc_state *)fitted->state)->evaluator, x, raw);
+}
+
+bool hg_svc_score_roughly(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x,
+                          double *raw) {
+    return hg_evaluate_roughly(ctx, ((const svc_state *)fitted->state)->evaluator, x, raw);
 }
 
 /* LIBSVM's layout for pairs: a vector's coefficient lies in the row of the class that it is up

@@ -15,6 +15,8 @@ bool hg_svc_save(const hg_ctx *ctx, const hg_problem *problem, const hg_params *
 /* Entries of hg_svc. */
 bool hg_svc_open(const hg_ctx *ctx, hg_arena *arena, const hg_tensors *tensors, hg_fitted *fitted);
 bool hg_svc_score(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x, double *raw);
+bool hg_svc_score_roughly(const hg_ctx *ctx, const hg_fitted *fitted, const hg_matrix *x,
+                          double *raw);
 bool hg_svc_support(const hg_ctx *ctx, hg_arena *arena, const hg_fitted *fitted, hg_support *out);
 bool hg_svc_coefficients(const hg_ctx *ctx, hg_arena *arena, const hg_fitted *fitted,
                          const hg_units *units, hg_coefficients *out);

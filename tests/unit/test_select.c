@@ -35,6 +35,29 @@ START_TEST(coupling_recovers_consistent_probabilities) {
 }
 END_TEST
 
+/* Pairs are (0,1), (0,2) and (1,2). */
+START_TEST(a_class_is_safe_only_if_no_blur_can_unseat_it) {
+    static const struct {
+        hg_layout layout;
+        int32_t n_classes;
+        double raw[3];
+        bool safe;
+    } cases[] = {{HG_PAIR_MARGINS, 2, {-0.11}, true},
+                 {HG_PAIR_MARGINS, 2, {0.09}, false},
+                 {HG_PAIR_MARGINS, 3, {1, 1, 0}, true},
+                 {HG_PAIR_MARGINS, 3, {0, -1, -1}, true},
+                 {HG_PAIR_MARGINS, 3, {1, 0.09, 1}, false},
+                 {HG_PAIR_MARGINS, 3, {1, -1, 1}, false}, /* a tie, which goes by the sums */
+                 {HG_CLASS_MARGINS, 3, {0, 0.21, 0}, true},
+                 {HG_CLASS_MARGINS, 3, {-1, 0.19, 0}, false}};
+    for (size_t i = 0; i < HG_COUNT(cases); i++) {
+        hg_decider decider = {.behaviour.layout = cases[i].layout, .n_classes = cases[i].n_classes};
+        ck_assert_int_eq(hg_class_is_safe(&decider, cases[i].raw, 0.1, (double[6]){0}),
+                         cases[i].safe);
+    }
+}
+END_TEST
+
 static hg_sigmoid calibrate(const double *margins) {
     hg_problem problem = {.x.rows = 4,
                           .y = (int32_t[]){0, 0, 1, 1},
@@ -114,6 +137,7 @@ END_TEST
 SUITE(select) {
     tcase_add_loop_test(tests, coupling_recovers_consistent_probabilities, 3, 13);
     tcase_add_loop_test(tests, a_sigmoid_meets_its_targets_at_any_scale, -1, 2);
+    tcase_add_test(tests, a_class_is_safe_only_if_no_blur_can_unseat_it);
     tcase_add_test(tests, a_sigmoid_never_slopes_the_wrong_way);
     tcase_add_test(tests, tied_scores_count_half);
     tcase_add_loop_test(tests, splits_keep_classes_even_and_groups_whole, 0, 10);

@@ -1,4 +1,5 @@
 /* hg_svc as the model layer sees it. tests/http/test_svm_peers.py compares it with its peers. */
+#include "core/model/classifier.h"
 #include "core/svm/gram.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/svm_problems.h"
@@ -153,6 +154,41 @@ START_TEST(a_row_scores_alike_in_any_batch_or_form) {
         const double *alone = score(m, hg_matrix_slice(&dense, i, 1));
         ck_assert_double_eq(distance(together + i * m->width, alone, m->width), 0);
     }
+}
+END_TEST
+
+/* Rows close in on a boundary by halves, until single precision could not tell their sides. */
+START_TEST(rough_scores_never_change_a_class) {
+    enum { HALVINGS = 48, COLS = 4 };
+    int32_t n_classes = _i ? 3 : 2;
+    hg_problem problem = random_problem(15, 600, COLS, n_classes);
+    model *m = fit(&problem, options("rbf", _i == 2 ? "ovr" : "ovo", 300));
+    hg_classifier classifier;
+    ck_assert(hg_classifier_open(ctx, &m->tensors, &m->fit.params, COLS, n_classes, &classifier));
+    ck_assert_double_gt(classifier.fitted.blur, 0);
+    int32_t ends[600];
+    hg_classifier_answer(ctx, &classifier, NULL, &problem.x, &(hg_answers){.classes = ends});
+    size_t other = 0;
+    while (ends[other] == ends[0]) {
+        other++;
+    }
+    double values[HALVINGS * COLS];
+    hg_matrix x = {.rows = HALVINGS, .cols = COLS, .values = values};
+    int32_t exact[HALVINGS];
+    double share = 0.5;
+    for (size_t i = 0; i < HALVINGS; i++) {
+        for (size_t j = 0; j < COLS; j++) {
+            values[i * COLS + j] =
+                (1 - share) * problem.x.values[j] + share * problem.x.values[other * COLS + j];
+        }
+        hg_matrix row = hg_matrix_slice(&x, i, 1);
+        hg_classifier_answer(ctx, &classifier, NULL, &row,
+                             &(hg_answers){.classes = exact + i, .scores = (double[3]){0}});
+        share += ldexp(exact[i] == ends[0] ? 0.25 : -0.25, -(int)i);
+    }
+    int32_t classes[HALVINGS];
+    ck_assert(hg_classifier_answer(ctx, &classifier, NULL, &x, &(hg_answers){.classes = classes}));
+    ck_assert_mem_eq(classes, exact, sizeof exact);
 }
 END_TEST
 
@@ -402,6 +438,7 @@ SUITE(svc) {
     tcase_add_loop_test(tests, neither_threads_nor_cache_change_a_bit, 0, 7);
     tcase_add_test(tests, a_tight_budget_shrinks_the_cache);
     tcase_add_loop_test(tests, a_row_scores_alike_in_any_batch_or_form, 0, 8);
+    tcase_add_loop_test(tests, rough_scores_never_change_a_class, 0, 3);
     tcase_add_loop_test(tests, sparse_rows_give_the_dense_model, 0, 3);
     tcase_add_loop_test(tests, a_million_columns_take_no_memory_of_their_own, 0, 2);
     tcase_add_loop_test(tests, offsets_change_nothing, 0, 3);
