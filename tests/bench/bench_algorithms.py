@@ -29,7 +29,8 @@ JOBS = ["random_forest/letter", "random_forest/fashion10k", "knn/fashion10k",
         "linear_svc/synth256k", "logistic_regression/synth256k"]
 LINEAR = ["linear_svc", "sgd", "logistic_regression"]
 SMALL, WIDE, SPARSE = ["credit"], ["myoblasts"], ["reuters", "fortunes"]
-VARIANTS = [("linear_svc", {"C": 1000}), ("linear_svc", {"penalty": "l1", "C": 1000})]
+TIMED_ONCE = ["myoblasts", "fortunes"]  # scikit-learn takes seconds over most of their fits
+SPARSE_VARIANTS = [("linear_svc", {"C": 1000}), ("linear_svc", {"penalty": "l1", "C": 1000})]
 # In full, scikit-learn would take minutes over each of these on the wide table.
 SHORTENED = {"gradient_boosting": {"max_iter": 1}, "adaboost": {"n_estimators": 5},
              "sgd": {"max_iter": 100}}
@@ -81,12 +82,13 @@ def shapes(tables):
     comparison_header()
     results = []
     for data in tables:
-        for algorithm, chosen in [(name, {}) for name in PEERS] + VARIANTS:
+        variants = SPARSE_VARIANTS if data in SPARSE else []
+        for algorithm, chosen in [(name, {}) for name in PEERS] + variants:
             if algorithm == "gradient_boosting" and data in SPARSE:
                 continue  # scikit-learn's takes no sparse rows
             chosen = SHORTENED.get(algorithm, chosen) if data in WIDE else chosen
             results.append(compare(algorithm, data, chosen, ["sklearn"],
-                                   1 if data in WIDE else REPEATS))
+                                   1 if data in TIMED_ONCE else REPEATS))
     return [f"{result.job}: {result.ratio:.2f} of scikit-learn's speed" for result in results
             if result.ratio < 1 and result.their_seconds > ROUND_TRIP]
 
