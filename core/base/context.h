@@ -13,6 +13,16 @@
 #define HG_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define HG_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+static inline size_t hg_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+static inline size_t hg_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+static inline size_t hg_ceil_div(size_t a, size_t b) {
+    return (a + b - 1) / b;
+}
+
 /* One piece of work, shared by every thread that serves it. All zeros is a fresh task. */
 typedef struct hg_task {
     struct hg_task *parent; /* its failure stops this task too; progress is counted at the root */

@@ -1,20 +1,7 @@
-/* Checked allocation. Every byte is charged to the context's budget, and a refusal fails the task,
- * so that a request which is too large gets an error and the process lives. */
+/* Checked allocation, in arenas and growing buffers. Every byte is charged to the budget. */
 #pragma once
 
-#include "core/base/context.h"
-
-typedef struct hg_budget {
-    size_t limit;
-    atomic_size_t used;
-    atomic_int jobs; /* running now; with several, a refusal means "later" rather than "never" */
-} hg_budget;
-
-/* For memory that is not allocated here. */
-bool hg_budget_charge(const hg_ctx *ctx, size_t bytes);
-void hg_budget_refund(hg_budget *budget, size_t bytes);
-/* What can still be allocated. It may size a cache, but must never change a result. */
-size_t hg_budget_spare(const hg_ctx *ctx);
+#include "core/base/budget.h"
 
 /* Allocations that die together. All zeros is an empty arena; any thread may allocate from it. */
 typedef struct hg_arena {
@@ -72,13 +59,3 @@ void *hg_buffer_keep(const hg_ctx *ctx, hg_buffer *buffer, hg_arena *arena);
 void hg_buffer_free(hg_buffer *buffer);
 
 #define HG_SCRATCH_BUFFER(name) __attribute__((cleanup(hg_buffer_free))) hg_buffer name = {0}
-
-static inline size_t hg_min(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-static inline size_t hg_max(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-static inline size_t hg_ceil_div(size_t a, size_t b) {
-    return (a + b - 1) / b;
-}

@@ -1,0 +1,66 @@
+#include "core/base/block.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_BLOCK = 4 << 20 };
+
+static void refuse(const hg_ctx *ctx, hg_budget *budget, size_t bytes) {
+    hg_budget_refund(budget, bytes);
+    hg_fail(ctx, HG_E_OUT_OF_MEMORY,
+            "The system refused %zu bytes of memory. Try again, or lower --memory-limit to what "
+            "the machine has.",
+            bytes);
+}
+
+/* First touches of small pages otherwise cost more than filling a large array does. */
+static void prefer_huge_pages(hg_block *block) {
+    if (block->bytes >= HUGE_BLOCK) {
+        size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)block - into_page, block->bytes + into_page, MADV_HUGEPAGE);
+    }
+}
+
+hg_block *hg_block_new(const hg_ctx *ctx, size_t bytes, bool zeroed) {
+    if (!hg_budget_charge(ctx, bytes)) {
+        return NULL;
+    }
+    hg_block *block = zeroed ? calloc(1, bytes) : malloc(bytes);
+    if (!block) {
+        refuse(ctx, ctx->budget, bytes);
+        return NULL;
+    }
+    *block = (hg_block){.budget = ctx->budget, .bytes = bytes};
+    prefer_huge_pages(block);
+    return block;
+}
+
+hg_block *hg_block_resize(const hg_ctx *ctx, hg_block *block, size_t bytes) {
+    hg_block old = *block;
+    size_t growth = bytes > old.bytes ? bytes - old.bytes : 0;
+    if (!hg_budget_charge_to(ctx, old.budget, growth)) {
+        return NULL;
+    }
+    hg_block *resized = realloc(block, bytes);
+    if (!resized) {
+        refuse(ctx, old.budget, growth);
+        return NULL;
+    }
+    hg_budget_refund(old.budget, old.bytes + growth - bytes);
+    resized->bytes = bytes;
+    prefer_huge_pages(resized);
+    return resized;
+}
+
+void hg_block_free(hg_block *block) {
+    hg_budget_refund(block->budget, block->bytes);
+    free(block);
+}
+
+void hg_block_link(hg_arena *arena, hg_block *block) {
+    block->next = __atomic_load_n(&arena->blocks, __ATOMIC_ACQUIRE);
+    while (!__atomic_compare_exchange_n(&arena->blocks, &block->next, block, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE)) {
+    }
+}

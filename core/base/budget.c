@@ -1,0 +1,40 @@
+#include "core/base/budget.h"
+
+enum { MEBIBYTE = 1 << 20 };
+
+bool hg_budget_charge_to(const hg_ctx *ctx, hg_budget *budget, size_t bytes) {
+    if (bytes > HG_LARGEST_BLOCK) {
+        return hg_fail(ctx, HG_E_MEMORY_LIMIT,
+                       "This needs more memory than can be addressed. Send fewer rows or columns.");
+    }
+    if (!budget) {
+        return true;
+    }
+    size_t used = atomic_load(&budget->used);
+    while (used + bytes <= budget->limit) {
+        if (atomic_compare_exchange_weak(&budget->used, &used, used + bytes)) {
+            return true;
+        }
+    }
+    bool later = atomic_load(&budget->jobs) > 1 && bytes <= budget->limit;
+    return hg_fail(ctx, later ? HG_E_OUT_OF_MEMORY : HG_E_MEMORY_LIMIT,
+                   "This needs a further %zu MiB, but %zu of the %zu MiB that --memory-limit "
+                   "allows are in use. %s",
+                   hg_ceil_div(bytes, MEBIBYTE), used / MEBIBYTE, budget->limit / MEBIBYTE,
+                   later ? "Try again when other jobs have finished."
+                         : "Send less data, delete models or data sets, or raise the limit.");
+}
+
+bool hg_budget_charge(const hg_ctx *ctx, size_t bytes) {
+    return hg_budget_charge_to(ctx, ctx->budget, bytes);
+}
+
+void hg_budget_refund(hg_budget *budget, size_t bytes) {
+    if (budget) {
+        atomic_fetch_sub(&budget->used, bytes);
+    }
+}
+
+size_t hg_budget_spare(const hg_ctx *ctx) {
+    return ctx->budget ? ctx->budget->limit - atomic_load(&ctx->budget->used) : HG_LARGEST_BLOCK;
+}

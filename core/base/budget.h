@@ -1,0 +1,22 @@
+/* The memory that all work together may hold. A refusal fails the task, so that a request which is
+ * too large gets an error and the process lives. */
+#pragma once
+
+#include "core/base/context.h"
+
+/* Far beyond any machine, and low enough that sums of sizes cannot wrap. */
+#define HG_LARGEST_BLOCK (SIZE_MAX / 8)
+
+typedef struct hg_budget {
+    size_t limit;
+    atomic_size_t used;
+    atomic_int jobs; /* running now; with several, a refusal means "later" rather than "never" */
+} hg_budget;
+
+/* Arenas and buffers charge for themselves. These are for other memory. */
+bool hg_budget_charge(const hg_ctx *ctx, size_t bytes);
+/* The same, to a budget that may not be the context's. */
+bool hg_budget_charge_to(const hg_ctx *ctx, hg_budget *budget, size_t bytes);
+void hg_budget_refund(hg_budget *budget, size_t bytes);
+/* What can still be allocated. It may size a cache, but must never change a result. */
+size_t hg_budget_spare(const hg_ctx *ctx);
