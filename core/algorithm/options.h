@@ -47,8 +47,8 @@ typedef struct {
     double max;
     const char *const *words;
     unsigned types;
-    int smoother;   /* -1 if smaller values give a smoother model, +1 if larger do (null is largest)
-                     */
+    /* -1 if smaller values give a smoother model, +1 if larger ones do; null is the largest. */
+    int smoother;
     bool above_min; /* `min` itself is refused */
 } hg_option;
 

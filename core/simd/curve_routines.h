@@ -15,41 +15,68 @@ static const double EXP2_DOUBLE[] = {
     1.321548679014431e-06,  1.5252733804059841e-05, 0.0001540353039338161, 0.0013333558146428443,
     0.009618129107628477,   0.05550410866482158,    0.24022650695910072,   0.6931471805599453};
 
-/* 2^x, as 2^n * 2^f with n whole. Adding `rounder` leaves n in the low bits of the sum. Even and
- * odd powers of f are summed apart, which halves the chain of steps that wait for each other.
+enum { POWERS_AT_ONCE = 4 };
+
+/* x = 2^x, as 2^n * 2^f with n whole. Adding `rounder` leaves n in the low bits of the sum. Each
+ * step waits for the one before, so up to POWERS_AT_ONCE vectors take theirs side by side.
  * Subnormal numbers are slow to multiply, so results stop well above them. */
-INLINE floats power_of_two(hg_precision precision, floats x) {
+INLINE void powers_of_two(hg_precision precision, floats *x, size_t count) {
     bool single = precision == HG_SINGLE;
     const double *terms = single ? EXP2_SINGLE : EXP2_DOUBLE;
-    size_t count = (single ? sizeof EXP2_SINGLE : sizeof EXP2_DOUBLE) / sizeof(double);
-    x = single ? larger(x, all_floats(-80)) : x;
+    size_t n_terms = (single ? sizeof EXP2_SINGLE : sizeof EXP2_DOUBLE) / sizeof(double);
     floats rounder = all(precision, single ? 0x1.8p23 : 0x1.8p52);
-    floats whole = add(precision, x, rounder);
-    floats f = subtract(precision, x, subtract(precision, whole, rounder));
-    floats square = multiply(precision, f, f);
-    floats even = all(precision, terms[0]);
-    floats odd = all(precision, terms[1]);
-    UNROLLED for (size_t i = 3; i < count; i += 2) {
-        even = multiply_add(precision, even, square, all(precision, terms[i - 1]));
-        odd = multiply_add(precision, odd, square, all(precision, terms[i]));
+    floats whole[POWERS_AT_ONCE];
+    floats f[POWERS_AT_ONCE];
+    floats power[POWERS_AT_ONCE];
+    UNROLLED for (size_t v = 0; v < count; v++) {
+        x[v] = single ? larger(x[v], all_floats(-80)) : x[v];
+        whole[v] = add(precision, x[v], rounder);
     }
-    floats power =
-        multiply_add(precision, multiply_add(precision, even, f, odd), f, all(precision, 1));
-    if (single) {
-        return (floats)((float_bits)power + ((float_bits)whole << 23));
+    UNROLLED for (size_t v = 0; v < count; v++) {
+        f[v] = subtract(precision, x[v], subtract(precision, whole[v], rounder));
+        power[v] = all(precision, terms[0]);
     }
-    double_bits kept = (double_bits)((doubles)x > -900);
-    return (floats)(((double_bits)power + ((double_bits)whole << 52)) & kept);
+    UNROLLED for (size_t i = 1; i <= n_terms; i++) {
+        floats term = all(precision, i < n_terms ? terms[i] : 1);
+        UNROLLED for (size_t v = 0; v < count; v++) {
+            power[v] = multiply_add(precision, power[v], f[v], term);
+        }
+    }
+    UNROLLED for (size_t v = 0; v < count; v++) {
+        double_bits kept = (double_bits)((doubles)x[v] > -900);
+        x[v] = single ? (floats)((float_bits)power[v] + ((float_bits)whole[v] << 23))
+                      : (floats)(((double_bits)power[v] + ((double_bits)whole[v] << 52)) & kept);
+    }
+}
+
+INLINE floats power_of_two(hg_precision precision, floats x) {
+    powers_of_two(precision, &x, 1);
+    return x;
+}
+
+INLINE void exponentiate_run(hg_precision precision, char *run, size_t count, floats binary_rate) {
+    floats x[POWERS_AT_ONCE];
+    UNROLLED for (size_t v = 0; v < count; v++) {
+        x[v] = multiply(precision, load(run + v * VECTOR_BYTES), binary_rate);
+    }
+    powers_of_two(precision, x, count);
+    UNROLLED for (size_t v = 0; v < count; v++) {
+        store(run + v * VECTOR_BYTES, x[v]);
+    }
 }
 
 INLINE void exponentiate(hg_precision precision, hg_tile tile, double rate) {
     floats binary_rate = all(precision, rate * M_LOG2E);
     size_t bytes = tile.width * hg_value_size(precision);
+    size_t stride = (size_t)POWERS_AT_ONCE * VECTOR_BYTES;
     for (size_t r = 0; r < tile.count; r++) {
         char *row = tile.rows[r];
-        for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
-            store(row + at,
-                  power_of_two(precision, multiply(precision, load(row + at), binary_rate)));
+        size_t at = 0;
+        for (; at + stride <= bytes; at += stride) {
+            exponentiate_run(precision, row + at, POWERS_AT_ONCE, binary_rate);
+        }
+        for (; at < bytes; at += VECTOR_BYTES) {
+            exponentiate_run(precision, row + at, 1, binary_rate);
         }
     }
 }

@@ -88,6 +88,11 @@ INLINE float largest(floats lanes) {
     return larger(lanes, _mm256_permute_ps(lanes, 0xb1))[0];
 }
 
+INLINE double sum_lanes(doubles lanes) {
+    __m128d halves = _mm256_castpd256_pd128(lanes) + _mm256_extractf128_pd(lanes, 1);
+    return halves[0] + halves[1];
+}
+
 INLINE doubles widen(floats lanes, bool upper_half) {
     return _mm256_cvtps_pd(upper_half ? _mm256_extractf128_ps(lanes, 1)
                                       : _mm256_castps256_ps128(lanes));
@@ -133,6 +138,10 @@ INLINE floats larger(floats a, floats b) {
 INLINE float largest(floats lanes) {
     lanes = larger(lanes, (floats){lanes[2], lanes[3], lanes[0], lanes[1]});
     return lanes[0] > lanes[1] ? lanes[0] : lanes[1];
+}
+
+INLINE double sum_lanes(doubles lanes) {
+    return lanes[0] + lanes[1];
 }
 
 INLINE doubles widen(floats lanes, bool upper_half) {

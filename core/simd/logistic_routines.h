@@ -3,14 +3,6 @@
 
 #include "core/simd/curve_routines.h"
 
-INLINE double total(doubles lanes) {
-    double sum = 0;
-    UNROLLED for (size_t lane = 0; lane < DOUBLES; lane++) {
-        sum += lanes[lane];
-    }
-    return sum;
-}
-
 static hg_logistic_sums logistic_sums(const hg_logistic_points *points, double slope,
                                       double offset) {
     doubles misses[2] = {{0}};
@@ -31,9 +23,9 @@ static hg_logistic_sums logistic_sums(const hg_logistic_points *points, double s
         curves[1] += curve * x;
         curves[2] += curve * x * x;
     }
-    return (hg_logistic_sums){.by_offset = total(misses[0]),
-                              .by_slope = total(misses[1]),
-                              .by_offset_twice = total(curves[0]),
-                              .by_both = total(curves[1]),
-                              .by_slope_twice = total(curves[2])};
+    return (hg_logistic_sums){.by_offset = sum_lanes(misses[0]),
+                              .by_slope = sum_lanes(misses[1]),
+                              .by_offset_twice = sum_lanes(curves[0]),
+                              .by_both = sum_lanes(curves[1]),
+                              .by_slope_twice = sum_lanes(curves[2])};
 }

@@ -1,6 +1,6 @@
 #include "core/simd/points.h"
 
-#include "core/base/parallel.h"
+#include "core/data/blocks.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +9,6 @@ enum {
     CENTRE_SAMPLE = 128,
     CENTRE_VALUES = 1 << 17, /* fewer rows are sampled if they are long */
     OUTLYING = 9,            /* times the mean squared distance from the centre */
-    VALUES_PER_TASK = 1 << 16,
     CHAINS = 8,
 };
 
@@ -52,20 +51,17 @@ typedef struct {
     const hg_matrix *matrix;
     const double *centre;
     double scale;
-    size_t rows_per_task;
     float *singles; /* one of these two is NULL */
     double *doubles;
     double *norms;
 } conversion;
 
-static void convert_rows(const hg_ctx *ctx, void *arg, size_t task, int worker) {
-    (void)worker;
+static size_t convert_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
     const conversion job = *(const conversion *)arg;
     size_t cols = job.matrix->cols;
-    HG_SCRATCH(scratch);
+    HG_QUICK_SCRATCH(scratch, 8 << 10);
     double *spare = HG_NEW_RAW(ctx, &scratch, double, cols);
-    size_t end = hg_min((task + 1) * job.rows_per_task, job.matrix->rows);
-    for (size_t i = task * job.rows_per_task; spare && i < end; i++) {
+    for (size_t i = first; spare && i < first + count; i++) {
         const double *from = job.matrix->values + i * cols;
         double *moved = job.doubles ? job.doubles + i * cols : spare;
         for (size_t j = 0; j < cols; j++) {
@@ -76,6 +72,7 @@ static void convert_rows(const hg_ctx *ctx, void *arg, size_t task, int worker) 
         }
         job.norms[i] = hg_sum_of_squares(moved, cols, 0);
     }
+    return HG_NO_FAULT;
 }
 
 bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matrix,
@@ -84,7 +81,6 @@ bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matr
     conversion job = {.matrix = matrix,
                       .centre = centre,
                       .scale = scale,
-                      .rows_per_task = VALUES_PER_TASK / (matrix->cols + 1) + 1,
                       .singles = precision == HG_SINGLE ? values : NULL,
                       .doubles = precision == HG_DOUBLE ? values : NULL,
                       .norms = HG_NEW_RAW(ctx, arena, double, matrix->rows)};
@@ -93,7 +89,8 @@ bool hg_points_convert(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *matr
                        .matrix = {matrix->rows, matrix->cols, job.doubles, NULL, NULL},
                        .singles = job.singles,
                        .norms = job.norms};
-    return hg_parallel_for(ctx, hg_ceil_div(matrix->rows, job.rows_per_task), convert_rows, &job);
+    hg_for_blocks(ctx, matrix->rows, matrix->cols, convert_rows, &job);
+    return hg_ok(ctx);
 }
 
 static void average(const double *const *rows, size_t count, size_t cols, double *mean) {

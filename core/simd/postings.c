@@ -54,7 +54,6 @@ const hg_postings *hg_postings_build(const hg_ctx *ctx, hg_arena *arena, const h
         hg_row row = hg_matrix_row(matrix, rows[i]);
         for (size_t at = 0; at < row.count; at++) {
             uint32_t column = (uint32_t)hg_row_column(&row, at);
-
             entries[--starts[eighth_of(postings, column) / 8]] =
                 (entry){column, (uint32_t)i, row.values[at]};
         }

@@ -20,15 +20,6 @@ INLINE doubles load_lanes(const double *from, size_t count, bool partial) {
     return partial ? load_first(from, count) : load_doubles(from);
 }
 
-INLINE double sum_lanes(doubles lanes) {
-#ifdef __AVX2__
-    __m128d halves = _mm256_castpd256_pd128(lanes) + _mm256_extractf128_pd(lanes, 1);
-    return halves[0] + halves[1];
-#else
-    return lanes[0] + lanes[1];
-#endif
-}
-
 static double sum_all(const double *values, size_t count) {
     doubles sums = {0};
     for (size_t at = 0; at < count; at += DOUBLES) {

@@ -72,13 +72,14 @@ INLINE floats add_feature(comparison job, floats x, floats y, floats sum) {
  * the features from `first` to `end`. */
 INLINE void compare_tile(comparison job, size_t top, size_t height, size_t offset, size_t first,
                          size_t end) {
-    floats sums[TILE_ROWS][PANEL_VECTORS];
+    floats sums[TILE_ROWS * PANEL_VECTORS];
     UNROLLED for (size_t r = 0; r < height; r++) {
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            sums[r][v] = job.kind == GAUSSIANS
-                             ? -job.row_terms[top + r] -
-                                   load((const char *)job.column_terms + offset + v * VECTOR_BYTES)
-                             : (floats){0};
+            sums[r * PANEL_VECTORS + v] =
+                job.kind == GAUSSIANS
+                    ? -job.row_terms[top + r] -
+                          load((const char *)job.column_terms + offset + v * VECTOR_BYTES)
+                    : (floats){0};
         }
     }
     const char *panel = job.panels + offset * job.depth;
@@ -87,16 +88,20 @@ INLINE void compare_tile(comparison job, size_t top, size_t height, size_t offse
             floats x = broadcast(job.precision, job.rows[top + r], k);
             UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
                 floats y = load(panel + k * HG_PANEL_BYTES + v * VECTOR_BYTES);
-                sums[r][v] = add_feature(job, x, y, sums[r][v]);
+                floats *sum = &sums[r * PANEL_VECTORS + v];
+                *sum = add_feature(job, x, y, *sum);
             }
         }
     }
-    UNROLLED for (size_t r = 0; r < height; r++) {
-        char *to = (char *)job.out.rows[top + r] + offset;
-        UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++, to += VECTOR_BYTES) {
-            floats sum = first == 0 ? sums[r][v] : add(job.precision, load(to), sums[r][v]);
-            store(to, job.kind == GAUSSIANS ? power_of_two(HG_SINGLE, sum) : sum);
+    size_t total = height * PANEL_VECTORS;
+    UNROLLED for (size_t i = 0; i < total; i++) {
+        if (job.kind == GAUSSIANS && i % POWERS_AT_ONCE == 0) {
+            powers_of_two(HG_SINGLE, sums + i,
+                          total - i < POWERS_AT_ONCE ? total - i : POWERS_AT_ONCE);
         }
+        char *to = (char *)job.out.rows[top + i / PANEL_VECTORS] + offset +
+                   i % PANEL_VECTORS * VECTOR_BYTES;
+        store(to, first == 0 ? sums[i] : add(job.precision, load(to), sums[i]));
     }
 }
 

@@ -19,7 +19,6 @@ enum {
     MOST_STEPS = 1 << 16, /* in a round, before single precision's errors add up to anything */
     HOPELESS_STEPS = 1 << 20,
     STEP_CYCLES = 100, /* besides one for each member of the working set */
-    MERGE_CYCLES = 50, /* for each variable, besides the kernel */
 };
 
 static const double USUAL_TOL = 1e-3;
@@ -148,7 +147,7 @@ static hg_descent_end solve_shrunk(const hg_ctx *ctx, hg_descent *descent, hg_le
         return HG_STOPPED;
     }
     double merge_cycles =
-        hg_kernel_matrix_cycles(level->matrix, n_free) + MERGE_CYCLES * (double)level->count;
+        hg_kernel_matrix_cycles(level->matrix, n_free) + hg_level_packing_cycles(level);
     double aim = hg_level_gap(level) * LEVEL_AIM;
     recall until = {aim > NEAR_GOAL * goal_of(descent) ? aim : 0,
                     descent->cycles + LEVEL_WORK * merge_cycles};

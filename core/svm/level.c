@@ -1,10 +1,15 @@
 #include "core/svm/level.h"
 
-/* Variables looked at to judge whether to shrink. */
-enum { SAMPLE = 256 };
+enum {
+    SAMPLE = 256, /* variables looked at to judge whether to shrink */
+    /* Copying and packing a level costs about as much as this many of its rows, and these cycles
+     * for each variable. */
+    PACKING_ROWS = 10,
+    PACKING_CYCLES = 20,
+};
 
 /* Shrinking must leave at most this share to pay for the copying. */
-static const double ACTIVE_SHARE = 0.7;
+static const double ACTIVE_SHARE = 0.6;
 
 bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *variables,
                    hg_kernel_matrix *matrix, hg_level *level) {
@@ -46,6 +51,11 @@ bool hg_level_should_shrink(const hg_level *level, size_t *n_free) {
     return (double)n_active <= ACTIVE_SHARE * (double)sampled && !stays_cached(level, *n_free);
 }
 
+double hg_level_packing_cycles(const hg_level *level) {
+    return hg_kernel_matrix_cycles(level->matrix, PACKING_ROWS) +
+           PACKING_CYCLES * (double)level->count;
+}
+
 /* Opens the matrix of the active variables, or of the others. Returns their indices. */
 static const uint32_t *open_part(const hg_ctx *ctx, hg_arena *arena, const hg_level *level,
                                  bool active, hg_cache_memory memory, hg_kernel_matrix *out) {
@@ -84,24 +94,15 @@ hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
     return below;
 }
 
-static bool update_the_rest(const hg_ctx *ctx, hg_level *level, const hg_level *below) {
+/* Takes the weighted `rows` from the slopes of the variables that were set aside. */
+static bool update_the_rest(const hg_ctx *ctx, const hg_level *level, const uint32_t *rows,
+                            size_t count, const double *weights) {
     HG_SCRATCH(scratch);
-    uint32_t *moved = HG_NEW_RAW(ctx, &scratch, uint32_t, below->count);
-    double *changes = HG_NEW_RAW(ctx, &scratch, double, below->count);
-    double *sums = HG_NEW(ctx, &scratch, double, hg_padded(level->count - below->count));
     hg_kernel_matrix rest;
     const uint32_t *origins = open_part(ctx, &scratch, level, false, (hg_cache_memory){0}, &rest);
-    if (!origins || !hg_ok(ctx)) {
-        return false;
-    }
-    size_t n_moved = 0;
-    for (size_t i = 0; i < below->count; i++) {
-        moved[n_moved] = below->matrix->panels.rows[i];
-        changes[n_moved] = below->variables.value[i] - level->variables.value[below->origins[i]];
-        n_moved += changes[n_moved] != 0;
-    }
-    if (!hg_kernel_matrix_subtract_others(ctx, &rest, moved, n_moved, &(hg_row_sum){changes, sums},
-                                          1)) {
+    double *sums = origins ? HG_NEW(ctx, &scratch, double, hg_padded(rest.panels.count)) : NULL;
+    if (!sums || !hg_kernel_matrix_subtract_others(ctx, &rest, rows, count,
+                                                   &(hg_row_sum){weights, sums}, 1)) {
         return false;
     }
     for (size_t i = 0; i < rest.panels.count; i++) {
@@ -110,8 +111,32 @@ static bool update_the_rest(const hg_ctx *ctx, hg_level *level, const hg_level *
     return true;
 }
 
-bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool catch_up) {
-    if (catch_up && !update_the_rest(ctx, level, below)) {
+static bool catch_up(const hg_ctx *ctx, const hg_level *level, const hg_level *below) {
+    HG_SCRATCH(scratch);
+    uint32_t *moved = HG_NEW_RAW(ctx, &scratch, uint32_t, below->count);
+    double *changes = HG_NEW_RAW(ctx, &scratch, double, below->count);
+    if (!moved || !changes) {
+        return false;
+    }
+    size_t n_moved = 0;
+    for (size_t i = 0; i < below->count; i++) {
+        moved[n_moved] = below->matrix->panels.rows[i];
+        changes[n_moved] = below->variables.value[i] - level->variables.value[below->origins[i]];
+        n_moved += changes[n_moved] != 0;
+    }
+    /* Updating the active slopes too is a waste, but may be less of one than packing the rest. */
+    double waste = hg_kernel_matrix_cycles(level->matrix, n_moved) * (double)below->count /
+                   (double)level->count;
+    double packing = hg_level_packing_cycles(level);
+    if (waste > packing) {
+        return update_the_rest(ctx, level, moved, n_moved, changes);
+    }
+    return hg_kernel_matrix_subtract_others(ctx, level->matrix, moved, n_moved,
+                                            &(hg_row_sum){changes, level->variables.slope}, 1);
+}
+
+bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool update) {
+    if (update && !catch_up(ctx, level, below)) {
         return false;
     }
     for (size_t i = 0; i < below->count; i++) {

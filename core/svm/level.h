@@ -26,10 +26,13 @@ static inline double hg_level_gap(const hg_level *level) {
     return level->survey.top - level->survey.bottom;
 }
 
+/* Roughly, what it costs to copy out its variables and rows. */
+double hg_level_packing_cycles(const hg_level *level);
+
 /* These go by the level's last survey, which must not be retaken until the merge. */
 bool hg_level_should_shrink(const hg_level *level, size_t *n_free);
 /* The new level takes over the memory of the cache. */
 hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,
                           hg_cache_memory memory);
-/* Takes back the variables of the level below, and lets the other slopes catch up with them. */
-bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool catch_up);
+/* Takes back the variables of the level below and, if `update`, lets the other slopes catch up. */
+bool hg_level_merge(const hg_ctx *ctx, hg_level *level, const hg_level *below, bool update);

@@ -1,24 +1,22 @@
 #include "core/svm/twins.h"
 
-#include "core/base/parallel.h"
+#include "core/data/blocks.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-enum { VALUES_PER_TASK = 1 << 16, LONGEST_PROBE = 32 };
+enum { LONGEST_PROBE = 32 };
 
 typedef struct {
     const hg_matrix *x;
     const int32_t *y;
-    size_t rows_per_task;
     uint32_t *hashes;
 } hashing;
 
-static void hash_rows(const hg_ctx *ctx, void *arg, size_t task, int worker) {
-    (void)ctx, (void)worker;
+static size_t hash_rows(const hg_ctx *ctx, void *arg, size_t first, size_t count) {
+    (void)ctx;
     const hashing *job = arg;
-    size_t end = hg_min((task + 1) * job->rows_per_task, job->x->rows);
-    for (size_t i = task * job->rows_per_task; i < end; i++) {
+    for (size_t i = first; i < first + count; i++) {
         hg_row row = hg_matrix_row(job->x, i);
         uint64_t hash = XXH3_64bits(row.values, row.count * sizeof *row.values);
         if (row.columns) {
@@ -26,6 +24,7 @@ static void hash_rows(const hg_ctx *ctx, void *arg, size_t task, int worker) {
         }
         job->hashes[i] = (uint32_t)hash + (uint32_t)job->y[i] * 0x9e3779b9U;
     }
+    return HG_NO_FAULT;
 }
 
 static bool are_twins(const hashing *job, size_t i, size_t j) {
@@ -48,9 +47,9 @@ const uint32_t *hg_find_twins(const hg_ctx *ctx, hg_arena *arena, const hg_matri
     }
     uint32_t *twins = HG_NEW_RAW(ctx, arena, uint32_t, x->rows);
     uint32_t *latest = HG_NEW_RAW(ctx, &scratch, uint32_t, n_slots);
-    hashing job = {x, y, VALUES_PER_TASK / (hg_matrix_stored(x) / x->rows + 1) + 1,
-                   HG_NEW_RAW(ctx, &scratch, uint32_t, x->rows)};
-    if (!hg_parallel_for(ctx, hg_ceil_div(x->rows, job.rows_per_task), hash_rows, &job)) {
+    hashing job = {x, y, HG_NEW_RAW(ctx, &scratch, uint32_t, x->rows)};
+    hg_for_blocks(ctx, x->rows, hg_matrix_stored(x) / x->rows, hash_rows, &job);
+    if (!hg_ok(ctx)) {
         return NULL;
     }
     memset(latest, 0xff, n_slots * sizeof *latest);

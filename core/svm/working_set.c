@@ -11,7 +11,7 @@ enum {
     MEDIUM_PROBLEM = 4096,
     GROUPS_PER_NEWCOMER = 4,
     FEWEST_NEWCOMERS = 32,
-    VARIABLES_PER_NEWCOMER = 512, /* so that a round does enough to pay for its survey */
+    VARIABLES_PER_NEWCOMER = 256, /* so that a round does enough to pay for its survey */
 };
 
 size_t hg_working_set_capacity(size_t count) {
