@@ -224,8 +224,8 @@ static entries sort_by_column(const hg_ctx *ctx, hg_arena *arena, const descript
         return (entries){0};
     }
     *count = hg_matrix_stored(&chosen);
-    hg_row first = hg_matrix_row(&chosen, 0);
-    entries all = {(uint32_t *)first.columns, (double *)first.values};
+    uint64_t first = chosen.starts[0];
+    entries all = {(uint32_t *)chosen.columns + first, (double *)chosen.values + first};
     if (chosen.cols <= DIGITS) {
         return sort_by_digit(ctx, arena, all, *count, 0);
     }
