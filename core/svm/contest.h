@@ -9,30 +9,23 @@
 #include "core/simd/simd.h"
 #include "core/svm/twins.h"
 
-typedef struct {
-    double weight;  /* of the row alone */
-    uint32_t folds; /* hg_fold_bit() of the row and of each twin */
-    bool has_twins;
-} hg_entrant;
-
-/* Folds are numbered from -1, as in hg_held_out, and there are only a few. */
-enum { HG_NO_FOLD = -2 };
-
-static inline uint32_t hg_fold_bit(int32_t fold) {
-    return 1U << (fold - HG_NO_FOLD);
-}
+/* As in hg_held_out, no row is ever left out for fold -1. */
+enum { HG_NO_FOLD = -1 };
 
 typedef struct {
     const hg_problem *problem;
-    const int32_t *folds; /* of each row, or NULL */
     hg_layout layout;
-    const uint32_t *twins;      /* from hg_find_twins() */
-    hg_buckets classes;         /* a further one holds the rows that a later twin stands for */
-    const hg_entrant *entrants; /* in the order of `classes` */
+    const uint32_t *twins; /* from hg_find_twins() */
+    hg_buckets classes;    /* a further one holds the rows that a later twin stands for */
+    size_t count;          /* of distinct rows */
+    /* For HG_NO_FOLD and then each fold, in the order of `classes`: the weight of a row and its
+     * twins, less those in that fold. */
+    const double *weights;
 } hg_roster;
 
+/* `held_out` may be NULL. */
 bool hg_roster_open(const hg_ctx *ctx, hg_arena *arena, const hg_problem *problem,
-                    const int32_t *folds, hg_layout layout, hg_roster *out);
+                    const hg_held_out *held_out, hg_layout layout, hg_roster *out);
 /* The most variables in one contest. */
 size_t hg_roster_largest(const hg_roster *roster);
 
@@ -42,9 +35,9 @@ typedef struct {
     int32_t positive;
     int32_t negative; /* -1 for all other classes */
     size_t count;
-    size_t split;         /* where the second class of a pair begins; else `count` */
-    const uint32_t *rows; /* by class and then rising */
-    const hg_entrant *entrants;
+    size_t split;           /* where the second class of a pair begins; else `count` */
+    const uint32_t *rows;   /* by class and then rising */
+    const uint32_t *places; /* on the roster */
     const double *target;
 } hg_contest;
 
@@ -62,9 +55,13 @@ static inline double hg_bound(double cost, double weight) {
     return cost * weight < HG_WIDEST_BOX ? cost * weight : HG_WIDEST_BOX;
 }
 
-/* The width of a variable's box: the sum of its twins' bounds, less any in the fold that is held.
- */
-double hg_contest_bound(const hg_contest *contest, size_t i, double cost, int32_t held_fold);
-/* Gives `count` members (NULL: the first) their boxes. */
-void hg_contest_set_boxes(const hg_contest *contest, const uint32_t *members, size_t count,
-                          double cost, int32_t held_fold, const hg_variables *variables);
+/* The width of a variable's box while a fold is left out. */
+static inline double hg_contest_bound(const hg_contest *contest, size_t i, double cost,
+                                      int32_t fold) {
+    const hg_roster *roster = contest->roster;
+    return hg_bound(
+        cost, roster->weights[(size_t)(fold - HG_NO_FOLD) * roster->count + contest->places[i]]);
+}
+
+void hg_contest_set_boxes(const hg_contest *contest, double cost, int32_t fold,
+                          const hg_variables *variables);

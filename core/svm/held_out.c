@@ -16,29 +16,12 @@ enum {
     LARGEST_CORE_SHARE = 3,
 };
 
-typedef struct {
-    size_t n_held;
-    uint32_t *held; /* the variables that have a row in the fold */
-    double intercept;
-} fold;
-
 /* Each array has an entry for each fold. */
 typedef struct {
-    fold *folds;
+    int32_t count;
     hg_smo_state *states;
+    double *intercepts;
 } folding;
-
-static bool list_held(const hg_ctx *ctx, hg_arena *arena, const hg_contest *contest, int32_t number,
-                      fold *out) {
-    uint32_t *held = HG_NEW_RAW(ctx, arena, uint32_t, contest->count);
-    size_t count = 0;
-    for (size_t i = 0; held && i < contest->count; i++) {
-        held[count] = (uint32_t)i;
-        count += (contest->entrants[i].folds & hg_fold_bit(number)) != 0;
-    }
-    *out = (fold){.n_held = count, .held = held};
-    return held != NULL;
-}
 
 /* Takes `excess` from the sum by moving values towards 0, the free ones before any others. */
 static void rebalance(const hg_smo *smo, double *values, double excess) {
@@ -56,11 +39,10 @@ static void rebalance(const hg_smo *smo, double *values, double excess) {
 }
 
 /* Moves the full solution's `values` into a fold's boxes, keeping their sum. */
-static void confine(const hg_solution *full, const fold *part, int32_t number, double *values) {
+static void confine(const hg_solution *full, int32_t fold, double *values) {
     double excess = 0;
-    for (size_t k = 0; k < part->n_held; k++) {
-        size_t i = part->held[k];
-        double bound = values[i] == 0 ? 0 : hg_contest_bound(full->contest, i, full->cost, number);
+    for (size_t i = 0; i < full->contest->count; i++) {
+        double bound = hg_contest_bound(full->contest, i, full->cost, fold);
         if (fabs(values[i]) > bound) {
             bound = copysign(bound, values[i]);
             excess += bound - values[i];
@@ -115,9 +97,9 @@ static size_t choose_core(const hg_solution *full, uint32_t *members) {
 static bool solve_folds(const hg_ctx *ctx, hg_arena *arena, const hg_solution *full,
                         int32_t n_folds, folding *out);
 
-/* Writes over the core's values in each of `starts`. */
+/* Writes over the core's values in each fold's state. */
 static bool solve_core(const hg_ctx *ctx, const hg_solution *full, const uint32_t *members,
-                       size_t count, int32_t n_folds, const hg_smo_state *starts) {
+                       size_t count, const folding *folds) {
     HG_SCRATCH(scratch);
     hg_contest contest;
     hg_smo smo;
@@ -126,56 +108,40 @@ static bool solve_core(const hg_ctx *ctx, const hg_solution *full, const uint32_
     folding solved;
     if (!hg_contest_part(ctx, &scratch, full->contest, members, count, &contest) ||
         !hg_smo_open_part(ctx, &scratch, full->smo, members, count, &smo) ||
-        !solve_folds(&silent, &scratch, &core, n_folds, &solved)) {
+        !solve_folds(&silent, &scratch, &core, folds->count, &solved)) {
         return false;
     }
-    for (int32_t number = 0; number < n_folds; number++) {
+    for (int32_t fold = 0; fold < folds->count; fold++) {
         for (size_t i = 0; i < count; i++) {
-            starts[number].value[members[i]] = solved.states[number].value[i];
+            folds->states[fold].value[members[i]] = solved.states[fold].value[i];
         }
     }
     return true;
 }
 
-static bool start_folds(const hg_ctx *ctx, const hg_solution *full, int32_t n_folds,
-                        const folding *all) {
+static bool start_folds(const hg_ctx *ctx, hg_arena *arena, const hg_solution *full,
+                        const folding *folds) {
     HG_SCRATCH(scratch);
     uint32_t *members = HG_NEW_RAW(ctx, &scratch, uint32_t, full->smo->count);
-    if (!members) {
+    for (int32_t fold = 0; fold < folds->count && hg_ok(ctx); fold++) {
+        hg_smo_save(ctx, arena, full->smo, &folds->states[fold]);
+    }
+    if (!hg_ok(ctx)) {
         return false;
     }
     size_t n_core = choose_core(full, members);
-    for (int32_t number = 0; n_core == 0 && number < n_folds; number++) {
-        confine(full, &all->folds[number], number, all->states[number].value);
+    for (int32_t fold = 0; n_core == 0 && fold < folds->count; fold++) {
+        confine(full, fold, folds->states[fold].value);
     }
-    return (n_core == 0 || solve_core(ctx, full, members, n_core, n_folds, all->states)) &&
-           hg_smo_branch(ctx, full->smo, all->states, (size_t)n_folds);
-}
-
-static bool finish_fold(const hg_ctx *ctx, const hg_solution *full, hg_smo_limits limits,
-                        int32_t number, fold *part, const hg_smo_state *state) {
-    hg_smo *smo = full->smo;
-    hg_smo_result result;
-    hg_contest_set_boxes(full->contest, part->held, part->n_held, full->cost, number,
-                         &smo->variables);
-    if (!hg_smo_resume(ctx, smo, state) || !hg_smo_solve(ctx, smo, limits, &result)) {
-        return false;
-    }
-    part->intercept = result.intercept;
-    hg_contest_set_boxes(full->contest, part->held, part->n_held, full->cost, HG_NO_FOLD,
-                         &smo->variables);
-    return true;
+    return (n_core == 0 || solve_core(ctx, full, members, n_core, folds)) &&
+           hg_smo_branch(ctx, full->smo, folds->states, (size_t)folds->count);
 }
 
 static bool solve_folds(const hg_ctx *ctx, hg_arena *arena, const hg_solution *full,
                         int32_t n_folds, folding *out) {
-    *out = (folding){HG_NEW(ctx, arena, fold, (size_t)n_folds),
-                     HG_NEW(ctx, arena, hg_smo_state, (size_t)n_folds)};
-    for (int32_t number = 0; number < n_folds && hg_ok(ctx); number++) {
-        list_held(ctx, arena, full->contest, number, &out->folds[number]);
-        hg_smo_save(ctx, arena, full->smo, &out->states[number]);
-    }
-    if (!hg_ok(ctx) || !start_folds(ctx, full, n_folds, out)) {
+    *out = (folding){n_folds, HG_NEW(ctx, arena, hg_smo_state, (size_t)n_folds),
+                     HG_NEW(ctx, arena, double, (size_t)n_folds)};
+    if (!start_folds(ctx, arena, full, out)) {
         return false;
     }
     /* The folds of a problem that stalled would stall too, so together they get as long again. */
@@ -184,50 +150,40 @@ static bool solve_folds(const hg_ctx *ctx, hg_arena *arena, const hg_solution *f
         limits.max_steps = full->result.steps / (uint64_t)n_folds + 1;
     }
     hg_ctx part = hg_part(ctx, 1.0 / n_folds);
-    for (int32_t number = 0; number < n_folds && hg_ok(ctx); number++) {
-        finish_fold(&part, full, limits, number, &out->folds[number], &out->states[number]);
-    }
-    return hg_ok(ctx);
-}
-
-static void write_scores(const hg_contest *contest, const fold *part, int32_t number,
-                         const double *slopes, double *scores) {
-    const hg_roster *roster = contest->roster;
-    bool paired = contest->negative >= 0;
-    size_t width = (size_t)roster->problem->n_classes - paired;
-    for (size_t k = 0; k < part->n_held; k++) {
-        size_t i = part->held[k];
-        int32_t own = contest->target[i] > 0 ? contest->positive : contest->negative;
-        int32_t other = contest->positive + contest->negative - own;
-        double *column = scores + (paired ? other - (other > own) : contest->positive);
-        double score = contest->target[i] - slopes[i] + part->intercept;
-        if (!contest->entrants[i].has_twins) {
-            column[contest->rows[i] * width] = score;
-            continue;
+    for (int32_t fold = 0; fold < n_folds; fold++) {
+        hg_contest_set_boxes(full->contest, full->cost, fold, &full->smo->variables);
+        hg_smo_result result;
+        if (!hg_smo_resume(ctx, full->smo, &out->states[fold]) ||
+            !hg_smo_solve(&part, full->smo, limits, &result)) {
+            return false;
         }
-        for (uint32_t row = contest->rows[i]; row != HG_NO_TWIN; row = roster->twins[row]) {
-            if (roster->folds[row] == number) {
-                column[row * width] = score;
-            }
-        }
+        out->intercepts[fold] = result.intercept;
     }
+    return true;
 }
 
 bool hg_score_held_out(const hg_ctx *ctx, const hg_solution *full, const hg_held_out *held_out) {
+    const double *full_slopes = full->smo->variables.slope;
     HG_SCRATCH(scratch);
-    fold never_held;
     folding solved;
-    if (!list_held(ctx, &scratch, full->contest, -1, &never_held)) {
-        return false;
-    }
-    never_held.intercept = full->result.intercept;
-    write_scores(full->contest, &never_held, -1, full->smo->variables.slope, held_out->scores);
     if (!solve_folds(ctx, &scratch, full, held_out->n_folds, &solved)) {
         return false;
     }
-    for (int32_t number = 0; number < held_out->n_folds; number++) {
-        write_scores(full->contest, &solved.folds[number], number, solved.states[number].slope,
-                     held_out->scores);
+    const hg_contest *contest = full->contest;
+    const hg_roster *roster = contest->roster;
+    bool paired = contest->negative >= 0;
+    size_t width = (size_t)roster->problem->n_classes - paired;
+    for (size_t i = 0; i < contest->count; i++) {
+        int32_t own = contest->target[i] > 0 ? contest->positive : contest->negative;
+        int32_t other = contest->positive + contest->negative - own;
+        double *column = held_out->scores + (paired ? other - (other > own) : contest->positive);
+        for (uint32_t row = contest->rows[i]; row != HG_NO_TWIN; row = roster->twins[row]) {
+            int32_t fold = held_out->folds[row];
+            column[row * width] =
+                fold == HG_NO_FOLD
+                    ? contest->target[i] - full_slopes[i] + full->result.intercept
+                    : contest->target[i] - solved.states[fold].slope[i] + solved.intercepts[fold];
+        }
     }
     return true;
 }

@@ -17,11 +17,6 @@ typedef struct {
     hg_smo smo;
 } trainer;
 
-static void set_boxes(trainer *self, double cost) {
-    hg_contest_set_boxes(&self->contest, NULL, self->contest.count, cost, HG_NO_FOLD,
-                         &self->smo.variables);
-}
-
 /* Values at their bound mostly stay there as it grows, so where they are most, all grow with it. */
 static void raise_cost(trainer *self, double from, double to) {
     hg_variables *variables = &self->smo.variables;
@@ -31,7 +26,7 @@ static void raise_cost(trainer *self, double from, double to) {
         n_support += variables->value[i] != 0;
         n_bounded += fabs(variables->value[i]) == variables->upper[i] - variables->lower[i];
     }
-    set_boxes(self, to);
+    hg_contest_set_boxes(&self->contest, to, HG_NO_FOLD, variables);
     if (2 * n_bounded <= n_support || to / from > LONGEST_LEAP || to > sqrt(HG_WIDEST_BOX)) {
         return;
     }
@@ -130,7 +125,7 @@ bool hg_machine_train(const hg_ctx *ctx, const hg_training *training, size_t col
     hg_smo_result result = {0};
     for (size_t c = 0; c < training->n_costs; c++) {
         if (c == 0) {
-            set_boxes(&self, training->costs[0]);
+            hg_contest_set_boxes(contest, training->costs[0], HG_NO_FOLD, &self.smo.variables);
         } else {
             raise_cost(&self, training->costs[c - 1], training->costs[c]);
         }

@@ -99,11 +99,10 @@ const hg_machine *hg_svc_train(const hg_ctx *ctx, hg_arena *arena, const hg_prob
                       .memories = HG_NEW(ctx, &scratch, hg_smo_memory, (size_t)hg_threads(ctx)),
                       .scratch = &scratch};
     hg_layout layout = hg_svc_layout(request->params);
-    const int32_t *folds = request->held_out ? request->held_out->folds : NULL;
     all.n_machines = hg_raw_width(layout, problem->n_classes);
     all.machines = HG_NEW(ctx, arena, hg_machine, all.n_machines * request->n_costs);
     if (!open_space(ctx, &scratch, problem, request->params, &all.training.space) ||
-        !hg_roster_open(ctx, &scratch, problem, folds, layout, &all.training.roster)) {
+        !hg_roster_open(ctx, &scratch, problem, request->held_out, layout, &all.training.roster)) {
         return NULL;
     }
     all.largest = hg_roster_largest(&all.training.roster);

@@ -44,7 +44,7 @@ static size_t newcomers_for(const hg_working_set *set, const hg_variables *varia
         support += variables->value[set->members[i]] != 0;
     }
     size_t fewest = hg_max(FEWEST_NEWCOMERS, variables->count / VARIABLES_PER_NEWCOMER);
-    return hg_min(hg_max(fewest, support * 2 / 3), hg_working_set_capacity(variables->count) / 2);
+    return hg_min(hg_max(fewest, 2 * support / 3), hg_working_set_capacity(variables->count) / 2);
 }
 
 void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
@@ -68,30 +68,31 @@ void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg
  * histogram. Those at or beyond `harmless` violate nothing. */
 static void admit(hg_working_set *set, const double *slopes, const int64_t *at, size_t groups,
                   double worst, double harmless, size_t wanted, bool *marks) {
-    uint16_t levels[HG_MAX_BLOCK];
-    uint32_t found[HG_MAX_BLOCK];
-    uint16_t counts[LEVELS] = {0};
-    size_t n_found = 0;
+    uint16_t violators[HG_MAX_BLOCK];
+    size_t n_violators = 0;
     double scale = (LEVELS - 2) / (harmless - worst);
     for (size_t group = 0; group < groups; group++) {
-        double depth = (slopes[group] - worst) * scale;
-        depth = depth < LEVELS - 2 ? depth : LEVELS - 2;
-        levels[n_found] = slopes[group] == worst ? 0 : (uint16_t)(1 + (int)depth);
-        found[n_found] = (uint32_t)at[group];
-        bool eligible = (levels[n_found] < LEVELS - 1) & !marks[at[group]];
-        counts[levels[n_found]] += eligible;
-        n_found += eligible;
+        violators[n_violators] = (uint16_t)group;
+        n_violators += ((slopes[group] - worst) * scale < LEVELS - 2) & !marks[at[group]];
     }
-    size_t last = n_found <= wanted ? LEVELS : 0;
+    uint16_t levels[HG_MAX_BLOCK];
+    uint16_t counts[LEVELS] = {0};
+    for (size_t i = 0; i < n_violators; i++) {
+        double slope = slopes[violators[i]];
+        levels[i] = slope == worst ? 0 : (uint16_t)(1 + (int)((slope - worst) * scale));
+        counts[levels[i]]++;
+    }
+    size_t last = n_violators <= wanted ? LEVELS : 0;
     for (; last < LEVELS && counts[last] < wanted; last++) {
         wanted -= counts[last];
     }
-    for (size_t i = 0; i < n_found; i++) {
+    for (size_t i = 0; i < n_violators; i++) {
         bool borderline = (levels[i] == last) & (wanted > 0);
         wanted -= borderline;
-        marks[found[i]] = (levels[i] < last) | borderline;
-        set->members[set->count] = found[i];
-        set->count += marks[found[i]];
+        uint32_t member = (uint32_t)at[violators[i]];
+        marks[member] = (levels[i] < last) | borderline;
+        set->members[set->count] = member;
+        set->count += marks[member];
     }
 }
 
