@@ -1,7 +1,6 @@
 /* The options that concern data. */
 #include "api/input/state.h"
 #include "api/registry/registry.h"
-#include "api/routes.h"
 
 static bool refuse(const hg_input *input, const char *option, const char *why) {
     return hg_fail_at(&input->call->ctx, HG_E_INVALID_OPTION, (hg_place){.option = option}, "%s %s",

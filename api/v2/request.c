@@ -3,14 +3,8 @@
 
 #include "api/formats/encoding.h"
 #include "api/formats/json_scanner.h"
-#include "api/v2/tensor.h"
 
 #include <stdlib.h>
-
-const cJSON *hg_v2_parameter(const cJSON *object, const char *name) {
-    return cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(object, "parameters"),
-                                            name);
-}
 
 /* The JSON, less the inputs' data, which is too much to make a tree of. */
 typedef struct {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "api/call.h"
+#include "api/v2/tensor.h"
 #include "core/table/table.h"
-
-#define HG_V2_HEADER_LENGTH "Inference-Header-Content-Length"
 
 typedef struct {
     const cJSON *json; /* with 0 in place of each input's `data` */
@@ -14,6 +13,3 @@ typedef struct {
 /* One input is the whole table; several are its columns, by name. `n_features` tells whether a lone
  * input of one dimension is a row or a column. */
 bool hg_v2_read_request(hg_call *call, size_t n_features, hg_v2_request *out);
-
-/* A member of an object's `parameters`, or NULL. */
-const cJSON *hg_v2_parameter(const cJSON *object, const char *name);

@@ -1,8 +1,6 @@
 /* An input's datatype and shape, and its elements from JSON or from bytes. */
 #include "api/v2/tensor.h"
 
-#include "api/v2/request.h"
-
 static const char *const datatypes[][2] = {
     {"FP64", "f8"},  {"FP32", "f4"}, {"FP16", "f2"},   {"INT64", "i8"},  {"INT32", "i4"},
     {"INT16", "i2"}, {"INT8", "i1"}, {"UINT64", "u8"}, {"UINT32", "u4"}, {"UINT16", "u2"},
@@ -153,4 +151,9 @@ bool hg_v2_tensor_read(const hg_v2_tensor *tensor, hg_builder *builder) {
             hg_fail(builder->ctx, HG_E_INVALID_DATA,
                     "Input %s has %zu element%s, but its shape calls for %zu. Correct one of them.",
                     HG_QUOTE(tensor->name), count, hg_plural(count), tensor->rows * tensor->cols));
+}
+
+const cJSON *hg_v2_parameter(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(object, "parameters"),
+                                            name);
 }

@@ -5,6 +5,11 @@
 #include "api/formats/json_scanner.h"
 #include "api/json.h"
 
+#define HG_V2_HEADER_LENGTH "Inference-Header-Content-Length"
+
+/* A member of an object's `parameters`, or NULL. */
+const cJSON *hg_v2_parameter(const cJSON *object, const char *name);
+
 typedef struct {
     hg_scanner *scanner;
     const char *text; /* where its JSON data begins; NULL if the data is binary */

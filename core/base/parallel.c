@@ -1,7 +1,5 @@
 #include "core/base/parallel.h"
 
-#include "core/base/memory.h"
-
 #include <sched.h>
 
 /* A solver opens a loop every few hundred microseconds, and waking a thread costs about a hundred,

@@ -1,10 +1,8 @@
 #include "core/linear/cholesky.h"
 
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
 #include "core/simd/simd.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 
 enum { PANEL = 24, BAND = 48, INVERSE_STRIP = 32, SMALLEST_SHARED = 256 };
@@ -114,7 +112,7 @@ static void invert_strip(const hg_ctx *ctx, void *arg, size_t strip, int worker)
 }
 
 double *hg_cholesky_invert(const hg_ctx *ctx, hg_arena *arena, const double *factor, size_t size) {
-    inversion job = {factor, size, HG_NEW(ctx, arena, double, size *size)};
+    inversion job = {factor, size, HG_NEW(ctx, arena, double, (size * size))};
     return hg_parallel_for_at_most(ctx, workers_for(size), hg_ceil_div(size, INVERSE_STRIP),
                                    invert_strip, &job)
                ? job.inverse

@@ -1,8 +1,7 @@
 #include "core/linear/dual_descent.h"
 
-#include "core/linear/compare.h"
+#include "core/base/compare.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 
 typedef struct {

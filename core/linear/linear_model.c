@@ -1,8 +1,7 @@
 #include "core/linear/linear_model.h"
 
-#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
-#include "core/svm/expansion.h"
+#include "core/svm/kernel/expansion.h"
 
 #include <math.h>
 #include <string.h>
@@ -65,7 +64,7 @@ static bool save_widened(const hg_ctx *ctx, const hg_features *features, double 
     HG_SCRATCH(scratch);
     size_t width = hg_design_width(&features->design);
     size_t cols = features->span->wide.cols;
-    hg_vectors wide = {HG_NEW(ctx, &scratch, double, outputs *(cols + 1)), outputs, cols + 1};
+    hg_vectors wide = {HG_NEW(ctx, &scratch, double, (outputs * (cols + 1))), outputs, cols + 1};
     for (size_t k = 0; k < outputs && hg_ok(ctx); k++, weights += width) {
         hg_span_widen(features->span, weights, wide.values + k * wide.step);
         wide.values[k * wide.step + cols] = weights[width - 1];

@@ -1,13 +1,12 @@
 /* The linear support vector classifier. As in LIBLINEAR, the intercept is the weight of a column of
  * ones, and is penalised with the rest. */
-#include "core/linear/compare.h"
+#include "core/base/compare.h"
 #include "core/linear/dual_descent.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/newton/primal.h"
 #include "core/linear/primal_descent.h"
 #include "core/linear/shared_options.h"
 
-#include "core/linear/compare.h"
 #include <string.h>
 
 enum {

@@ -1,7 +1,6 @@
 /* Logistic regression. The intercept is not penalised, and several classes share a softmax. */
 #include "core/linear/logistic.h"
 
-#include "core/linear/compare.h"
 #include "core/linear/design/columns.h"
 #include "core/linear/linear_model.h"
 #include "core/linear/primal_descent.h"
@@ -80,7 +79,7 @@ bool hg_logistic_solve(const hg_ctx *ctx, hg_arena *arena, const hg_problem *pro
                               .labels = problem->y,
                               .weights = problem->weights,
                               .total_weight = design->products->sum(problem->weights, rows)};
-    out->weights = HG_NEW(ctx, arena, double, outputs *hg_design_width(design));
+    out->weights = HG_NEW(ctx, arena, double, (outputs * hg_design_width(design)));
     hg_penalty penalty = {.cost = hg_param_number(&fit->params, "C"),
                           .l1_ratio = hg_param_number(&fit->params, "l1_ratio")};
     if (!hg_ok(ctx) || !hg_primal_open(ctx, arena, &out->lesson, HG_LOGISTIC_LOSS, penalty,

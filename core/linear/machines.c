@@ -1,7 +1,6 @@
 #include "core/linear/machines.h"
 
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
 #include "core/linear/design/columns.h"
 #include "core/linear/linear_model.h"
 #include "core/select/buckets.h"
@@ -195,7 +194,7 @@ bool hg_machines_fit(const hg_ctx *ctx, const hg_problem *problem, hg_two_class_
                     .count = hg_raw_width(layout, problem->n_classes),
                     .converged = true};
     job.sides = list_sides(ctx, &scratch, &job);
-    job.weights = HG_NEW(ctx, &scratch, double, job.count *hg_design_width(job.design));
+    job.weights = HG_NEW(ctx, &scratch, double, (job.count * hg_design_width(job.design)));
     if (job.by_pairs) {
         hg_buckets_fill(ctx, &scratch, problem->y, problem->x.rows, problem->n_classes,
                         &job.classes);

@@ -8,7 +8,7 @@
  * accelerated gradient schemes", 2015). */
 #include "core/linear/primal_descent.h"
 
-#include "core/linear/compare.h"
+#include "core/base/compare.h"
 #include "core/linear/design/columns.h"
 
 #include <math.h>

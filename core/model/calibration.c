@@ -62,7 +62,7 @@ static bool score_rows(const hg_ctx *ctx, const hg_problem *problem, hg_fit *fit
         size_t count = hg_min(block_rows, split->n_test - first);
         HG_SCRATCH(scratch);
         hg_matrix x;
-        hg_answers answers = {.raw = HG_NEW_RAW(ctx, &scratch, double, count *width)};
+        hg_answers answers = {.raw = HG_NEW_RAW(ctx, &scratch, double, (count * width))};
         if (!answers.raw || !hg_matrix_gather(ctx, &scratch, &problem->x, rows, count, &x) ||
             !hg_classifier_answer(&silent, &classifier, NULL, &x, &answers)) {
             return false;
@@ -113,9 +113,10 @@ bool hg_fit_calibrated(const hg_ctx *ctx, const hg_problem *problem, hg_fit *fit
     const hg_algorithm *algorithm = fit->params.algorithm;
     hg_layout layout = algorithm->behaviour(&fit->params, problem->n_classes).layout;
     HG_SCRATCH(scratch);
-    hg_held_out held_out = {inner_folds(ctx, &scratch, problem, &fit->params), FOLDS,
-                            HG_NEW(ctx, &scratch, double,
-                                   problem->x.rows *hg_held_out_width(layout, problem->n_classes))};
+    hg_held_out held_out = {
+        inner_folds(ctx, &scratch, problem, &fit->params), FOLDS,
+        HG_NEW(ctx, &scratch, double,
+               (problem->x.rows * hg_held_out_width(layout, problem->n_classes)))};
     if (!hg_ok(ctx)) {
         return false;
     }

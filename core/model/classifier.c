@@ -74,7 +74,7 @@ static bool score_for_classes(const hg_ctx *ctx, hg_arena *arena, const hg_class
         count += !hg_class_is_safe(decider, raw + i * width, classifier->fitted.blur, work);
     }
     hg_matrix again;
-    double *exact = HG_NEW(ctx, arena, double, count *width);
+    double *exact = HG_NEW(ctx, arena, double, (count * width));
     if (count == 0 || !exact || !hg_matrix_gather(ctx, arena, x, doubtful, count, &again) ||
         !algorithm->score(ctx, &classifier->fitted, &again, exact)) {
         return hg_ok(ctx);
@@ -104,7 +104,7 @@ static void answer_block(const hg_ctx *ctx, void *arg, size_t block, int worker)
     hg_matrix x = slice;
     hg_ctx silent = hg_part(ctx, 0);
     HG_SCRATCH(scratch);
-    double *raw = HG_NEW(ctx, &scratch, double, count *hg_decider_width(&classifier->decider));
+    double *raw = HG_NEW(ctx, &scratch, double, (count * hg_decider_width(&classifier->decider)));
     if (raw &&
         (!job->pipeline ||
          hg_pipeline_apply(&silent, &scratch, job->pipeline, &slice, NULL, count, &x)) &&

@@ -87,7 +87,7 @@ static bool deal_groups(const hg_ctx *ctx, const hg_population *rows, const doub
     }
     HG_SCRATCH(scratch);
     size_t k = (size_t)rows->n_classes;
-    double *held = HG_NEW(ctx, &scratch, double, (size_t)n_parts *k);
+    double *held = HG_NEW(ctx, &scratch, double, ((size_t)n_parts * k));
     double *sizes = HG_NEW(ctx, &scratch, double, (size_t)n_parts);
     double *totals = HG_NEW(ctx, &scratch, double, k);
     double *own = HG_NEW(ctx, &scratch, double, k);

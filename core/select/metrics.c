@@ -24,11 +24,11 @@ bool hg_outcome_allocate(const hg_ctx *ctx, hg_arena *arena, unsigned metrics,
     outcome->answers = (hg_answers){.classes = HG_NEW_RAW(ctx, arena, int32_t, count)};
     if (metrics & HG_SCORE_METRICS) {
         outcome->answers.scores =
-            HG_NEW_RAW(ctx, arena, double, count *hg_score_width(outcome->n_classes));
+            HG_NEW_RAW(ctx, arena, double, (count * hg_score_width(outcome->n_classes)));
     }
     if (metrics & HG_PROBABILITY_METRICS) {
         outcome->answers.probabilities =
-            HG_NEW_RAW(ctx, arena, double, count *(size_t)outcome->n_classes);
+            HG_NEW_RAW(ctx, arena, double, (count * (size_t)outcome->n_classes));
     }
     return hg_ok(ctx);
 }
@@ -202,7 +202,7 @@ bool hg_metrics_compute(const hg_ctx *ctx, const hg_outcome *outcome, unsigned m
 bool hg_confusion_matrix(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
                          hg_matrix *out) {
     size_t k = (size_t)outcome->n_classes;
-    double *cells = HG_NEW(ctx, arena, double, k *k);
+    double *cells = HG_NEW(ctx, arena, double, (k * k));
     for (size_t row = 0; cells && row < outcome->count; row++) {
         cells[outcome->y[row] * k + outcome->answers.classes[row]] += outcome->weights[row];
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/svm/contest.h"
-#include "core/svm/smo.h"
+#include "core/svm/solver/smo.h"
 
 /* A contest that has just been solved. */
 typedef struct {

@@ -65,7 +65,7 @@ bool hg_libsvm_to_svc(const hg_ctx *ctx, const hg_libsvm_model *model, const uin
     size_t count = model->vectors.rows;
     importing job = {model, HG_NEW(ctx, &scratch, uint32_t, (size_t)k + 1),
                      HG_NEW_RAW(ctx, &scratch, uint32_t, count * (size_t)(k - 1)),
-                     HG_NEW_RAW(ctx, &scratch, double, count *(size_t)(k - 1))};
+                     HG_NEW_RAW(ctx, &scratch, double, (count * (size_t)(k - 1)))};
     hg_machine *machines = HG_NEW(ctx, &scratch, hg_machine, hg_pair_count(k));
     int32_t *y = HG_NEW(ctx, &scratch, int32_t, count);
     hg_problem problem = {
@@ -119,7 +119,7 @@ bool hg_libsvm_from_svc(const hg_ctx *ctx, hg_arena *arena, const hg_fitted *fit
     size_t pairs = hg_pair_count(fitted->n_classes);
     double *counts = HG_NEW(ctx, arena, double, k);
     double *by_pair = HG_NEW(ctx, arena, double, 3 * pairs);
-    double *coefficients = HG_NEW_RAW(ctx, arena, double, fitted->n_support *(k - 1));
+    double *coefficients = HG_NEW_RAW(ctx, arena, double, (fitted->n_support * (k - 1)));
     if (!hg_ok(ctx)) {
         return false;
     }

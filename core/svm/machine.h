@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/svm/contest.h"
-#include "core/svm/smo.h"
+#include "core/svm/solver/smo.h"
 
 typedef struct {
     size_t count;

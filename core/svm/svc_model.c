@@ -1,7 +1,7 @@
 #include "core/svm/svc_model.h"
 
 #include "core/select/buckets.h"
-#include "core/svm/expansion.h"
+#include "core/svm/kernel/expansion.h"
 #include "core/svm/multiclass.h"
 
 #include <math.h>
@@ -222,7 +222,7 @@ bool hg_svc_coefficients(const hg_ctx *ctx, hg_arena *arena, const hg_fitted *fi
     size_t rows = expansion->coefficients.rows;
     size_t cols = expansion->n_features;
     const double *scaled = hg_expansion_weights(ctx, &scratch, expansion);
-    double *weights = HG_NEW_RAW(ctx, arena, double, rows *cols);
+    double *weights = HG_NEW_RAW(ctx, arena, double, (rows * cols));
     double *intercepts = hg_memdup(ctx, arena, expansion->intercepts, rows, sizeof *intercepts);
     if (!hg_ok(ctx)) {
         return false;

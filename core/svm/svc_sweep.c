@@ -116,7 +116,7 @@ static void walk_path(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     HG_SCRATCH(scratch);
     const hg_machine *machines = hg_svc_train(ctx, &scratch, job->problem, &request);
     size_t width = hg_raw_width(hg_svc_layout(&params), job->problem->n_classes);
-    double *raw = HG_NEW_RAW(ctx, &scratch, double, job->sweep->test.rows *width);
+    double *raw = HG_NEW_RAW(ctx, &scratch, double, (job->sweep->test.rows * width));
     for (size_t c = 0; c < walked->count && hg_ok(ctx); c++, machines += width) {
         if (score_machines(ctx, job, &params, machines, raw)) {
             job->sweep->report(ctx, job->sweep->arg, walked->cells[c], raw,

@@ -145,7 +145,7 @@ static void judge_block(const hg_ctx *ctx, void *arg, size_t index, int worker) 
     hg_matrix rows =
         hg_matrix_slice(x, skip.first_row, hg_min(job->block, x->rows - skip.first_row));
     HG_SCRATCH(scratch);
-    double *shares = HG_NEW_RAW(ctx, &scratch, double, rows.rows *width);
+    double *shares = HG_NEW_RAW(ctx, &scratch, double, (rows.rows * width));
     if (!shares || !hg_ensemble_sum(ctx, job->ensemble, &rows, &skip, shares)) {
         return;
     }

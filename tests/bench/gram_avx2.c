@@ -2,7 +2,7 @@
  * GFLOP/s: that of the single-precision RBF kernel between the rows, and that of bare fused
  * multiply-adds. bench_svm.py runs it. */
 #include "core/simd/lanes.h"
-#include "core/svm/space.h"
+#include "core/svm/kernel/space.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -51,7 +51,7 @@ int main(int argc, char **argv) {
     hg_ctx ctx = {.task = &task};
     HG_SCRATCH(arena);
     hg_matrix x = {.rows = strtoul(argv[1], NULL, 10), .cols = strtoul(argv[2], NULL, 10)};
-    double *values = HG_NEW_RAW(&ctx, &arena, double, x.rows *x.cols);
+    double *values = HG_NEW_RAW(&ctx, &arena, double, (x.rows * x.cols));
     x.values = values;
     hg_kernel kernel = {.kind = HG_RBF};
     hg_space space;

@@ -21,7 +21,7 @@ hg_problem problem_of(hg_matrix x, const int32_t *y, int32_t n_classes) {
 
 hg_problem random_problem(uint64_t seed, size_t rows, size_t cols, int32_t n_classes) {
     hg_random random = hg_random_seeded(seed, 0);
-    double *values = HG_NEW(ctx, arena, double, rows *cols);
+    double *values = HG_NEW(ctx, arena, double, (rows * cols));
     int32_t *y = HG_NEW(ctx, arena, int32_t, rows);
     for (size_t i = 0; i < rows; i++) {
         y[i] = (int32_t)(i % (size_t)n_classes);
@@ -37,7 +37,7 @@ hg_problem random_problem(uint64_t seed, size_t rows, size_t cols, int32_t n_cla
 
 hg_matrix thinned(hg_matrix x, double share) {
     hg_random random = {11};
-    double *values = HG_NEW(ctx, arena, double, x.rows *x.cols);
+    double *values = HG_NEW(ctx, arena, double, (x.rows * x.cols));
     for (size_t at = 0; at < x.rows * x.cols; at++) {
         values[at] = hg_random_unit(&random) < share ? x.values[at] : 0;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/algorithm/algorithm.h"
-#include "core/svm/kernel.h"
+#include "core/svm/kernel/kernel.h"
 
 /* Overlapping bell-shaped classes about the origin, in turn by row, and with weights of 1. */
 hg_problem random_problem(uint64_t seed, size_t rows, size_t cols, int32_t n_classes);

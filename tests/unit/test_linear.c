@@ -31,7 +31,7 @@ static void check_products(const hg_products *products, size_t count, size_t wid
                            size_t outputs) {
     const double *x = random_values(count * width, 1);
     double *weights = random_values(outputs * width, 2);
-    double *dots = HG_NEW(ctx, arena, double, count *outputs);
+    double *dots = HG_NEW(ctx, arena, double, (count * outputs));
     double *sums = hg_memdup(ctx, arena, weights, outputs * width, sizeof *sums);
     const double *rows[HG_BATCH];
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +71,7 @@ END_TEST
 START_TEST(cholesky_solves_and_inverts) {
     enum { SIZE = 101 };
     const double *roots = random_values(SIZE * SIZE, 3);
-    double *matrix = HG_NEW(ctx, arena, double, SIZE *SIZE);
+    double *matrix = HG_NEW(ctx, arena, double, (SIZE * SIZE));
     for (size_t at = 0; at < SIZE * SIZE; at++) {
         matrix[at] = plain_dot(roots + at / SIZE * SIZE, 1, roots + at % SIZE * SIZE, 1, SIZE) +
                      (at % (SIZE + 1) == 0);

@@ -1,7 +1,7 @@
 /* The solver's answers are checked against the optimality conditions, worked out afresh in double
  * precision with the C library's functions. */
 #include "core/base/random.h"
-#include "core/svm/smo.h"
+#include "core/svm/solver/smo.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/svm_problems.h"
 
@@ -181,7 +181,7 @@ START_TEST(the_rounding_bound_covers_the_real_error) {
     } cases[] = {{2, 0.5, 0},  {2, 0.01, 0},    {2, 1, 300},
                  {10, 0.1, 3}, {10, 0.1, 1000}, {300, 0.003, 1}};
     hg_problem problem = random_problem(5, 400, cases[_i].cols, 2);
-    double *values = HG_NEW(ctx, arena, double, problem.x.rows *problem.x.cols);
+    double *values = HG_NEW(ctx, arena, double, (problem.x.rows * problem.x.cols));
     for (size_t at = 0; at < problem.x.rows * problem.x.cols; at++) {
         values[at] = problem.x.values[at] + (at / problem.x.cols < 200 ? cases[_i].apart : 0);
     }

@@ -1,6 +1,6 @@
 /* hg_svc as the model layer sees it. tests/http/test_svm_peers.py compares it with its peers. */
 #include "core/model/classifier.h"
-#include "core/svm/gram.h"
+#include "core/svm/kernel/gram.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/svm_problems.h"
 
@@ -82,13 +82,13 @@ static hg_held_out five_folds(const hg_problem *problem) {
     for (size_t i = 0; i < problem->x.rows; i++) {
         folds[i] = i < 7 ? -1 : (int32_t)(i % 5);
     }
-    return (hg_held_out){folds, 5,
-                         HG_NEW(ctx, arena, double, problem->x.rows *(size_t)problem->n_classes)};
+    return (hg_held_out){
+        folds, 5, HG_NEW(ctx, arena, double, (problem->x.rows * (size_t)problem->n_classes))};
 }
 
 /* Rounds the values, so that many rows repeat. */
 static hg_matrix coarse(hg_matrix x) {
-    double *values = HG_NEW(ctx, arena, double, x.rows *x.cols);
+    double *values = HG_NEW(ctx, arena, double, (x.rows * x.cols));
     for (size_t at = 0; at < x.rows * x.cols; at++) {
         values[at] = round(x.values[at]) + 0.0;
     }
@@ -312,7 +312,7 @@ START_TEST(a_sweep_gives_the_scores_of_separate_fits) {
         set_number(&cells[cell], "tol", 1e-6);
     }
     set_number(&cells[1], "gamma", 1);
-    double *scores = HG_NEW(ctx, arena, double, CELLS *TEST_ROWS *PAIRS);
+    double *scores = HG_NEW(ctx, arena, double, (CELLS * TEST_ROWS * PAIRS));
     hg_sweep sweep = {cells, CELLS, random_problem(9, TEST_ROWS, 5, 3).x, keep_scores, scores};
     use_threads(2);
     ck_assert(hg_svc.sweep(ctx, &problem, &sweep));

@@ -71,7 +71,7 @@ typedef struct {
 /* The class follows a noisy sum of the first features. */
 static hg_problem make_problem(recipe kind) {
     hg_random random = hg_random_seeded(3, kind.rows);
-    double *values = HG_NEW(ctx, arena, double, kind.rows *kind.cols);
+    double *values = HG_NEW(ctx, arena, double, (kind.rows * kind.cols));
     double *weights = HG_NEW(ctx, arena, double, kind.rows);
     int32_t *y = HG_NEW(ctx, arena, int32_t, kind.rows);
     for (size_t row = 0; row < kind.rows; row++) {

@@ -14,7 +14,7 @@ static void transpose_dense(const hg_ctx *ctx, hg_arena *arena, const hg_lesson 
                             hg_matrix *out) {
     const hg_design *design = lesson->design;
     size_t count = lesson->count;
-    double *values = HG_NEW_RAW(ctx, arena, double, out->rows *count);
+    double *values = HG_NEW_RAW(ctx, arena, double, (out->rows * count));
     for (size_t first = 0; first < design->cols && hg_ok(ctx); first += COLUMNS_AT_ONCE) {
         size_t end = hg_min(first + COLUMNS_AT_ONCE, design->cols);
         for (size_t i = 0; i < count; i++) {

@@ -1,8 +1,6 @@
 #include "core/linear/design/design.h"
 
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
-#include "core/linear/design/inputs.h"
 
 enum {
     BATCH_VALUES = 40 << 10, /* so that a batch stays in the second-level cache */
@@ -118,12 +116,13 @@ bool hg_design_nystroem(const hg_ctx *ctx, hg_arena *arena, const hg_nystroem *m
     mapping job = {.map = map, .rows = mapped.rows};
     *out = design_of(&mapped, mapped.cols);
     if (mapped.rows * mapped.cols <= HG_HELD_VALUES) {
-        out->matrix.values = job.exact = HG_NEW_RAW(ctx, arena, double, mapped.rows *mapped.cols);
+        out->matrix.values = job.exact =
+            HG_NEW_RAW(ctx, arena, double, (mapped.rows * mapped.cols));
     } else {
         size_t bytes = hg_min(HG_NYSTROEM_CACHE_BYTES, hg_budget_spare(ctx) / 2);
         out->nystroem = map;
         out->cached_rows = job.rows = hg_min(mapped.rows, bytes / sizeof(float) / mapped.cols);
-        out->cached = job.rounded = HG_NEW_RAW(ctx, arena, float, job.rows *mapped.cols);
+        out->cached = job.rounded = HG_NEW_RAW(ctx, arena, float, (job.rows * mapped.cols));
     }
     return hg_parallel_for(ctx, hg_ceil_div(job.rows, MAPPED_PER_TASK), map_rows, &job);
 }

@@ -1,9 +1,8 @@
 #include "core/linear/design/features.h"
 
-#include "core/linear/compare.h"
+#include "core/base/compare.h"
 #include "core/linear/design/inputs.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 
 enum { KERNEL_DEGREE = 3 };

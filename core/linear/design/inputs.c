@@ -1,8 +1,5 @@
 #include "core/linear/design/inputs.h"
 
-#include "core/linear/compare.h"
-#include "core/simd/points.h"
-
 #include <math.h>
 
 static const double SPARSE_SHARE = 0.2;

@@ -2,7 +2,7 @@
  * formula or was precomputed. */
 #pragma once
 
-#include "core/svm/kernel.h"
+#include "core/svm/kernel/kernel.h"
 
 /* The training rows under a kernel. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "core/linear/design/lesson.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 
 void hg_lesson_fetch(const hg_lesson *lesson, const uint32_t *picks, size_t count,

@@ -2,7 +2,6 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/cholesky.h"
-#include "core/linear/compare.h"
 #include "core/select/twister.h"
 
 #include <float.h>
@@ -59,8 +58,8 @@ static bool whiten(const hg_ctx *ctx, hg_arena *arena, hg_nystroem *map) {
     HG_SCRATCH(scratch);
     size_t size = map->landmarks.count;
     landmark_matrix matrix = {&map->landmarks,
-                              HG_NEW(ctx, &scratch, double, size *hg_padded(size))};
-    double *factor = HG_NEW_RAW(ctx, &scratch, double, size *size);
+                              HG_NEW(ctx, &scratch, double, (size * hg_padded(size)))};
+    double *factor = HG_NEW_RAW(ctx, &scratch, double, (size * size));
     if (!hg_parallel_for(ctx, hg_ceil_div(size, HG_ROW_GROUP), fill_group, &matrix)) {
         return false;
     }

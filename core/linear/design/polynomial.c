@@ -2,7 +2,6 @@
  * hold no earlier feature, and those are the last of their degree. All else follows from that. */
 #include "core/linear/design/polynomial.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

@@ -2,10 +2,8 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/cholesky.h"
-#include "core/linear/compare.h"
 #include "core/linear/design/rows.h"
 
-#include "core/linear/compare.h"
 #include <float.h>
 #include <string.h>
 
@@ -34,7 +32,7 @@ typedef struct {
 static void multiply_dense(const hg_ctx *ctx, hg_arena *arena, band own) {
     const hg_matrix *x = own.x;
     const hg_products *products = hg_products_best();
-    double *dots = HG_NEW(ctx, arena, double, own.end *BAND);
+    double *dots = HG_NEW(ctx, arena, double, (own.end * BAND));
     for (size_t first = 0; first < x->cols && hg_ok(ctx); first += BAND_COLUMNS) {
         const double *rows[BAND];
         for (size_t i = own.top; i < own.end; i++) {
@@ -52,7 +50,7 @@ static void multiply_dense(const hg_ctx *ctx, hg_arena *arena, band own) {
  * of its values times their columns' lines. */
 static void multiply_sparse(const hg_ctx *ctx, hg_arena *arena, band own) {
     const hg_matrix *x = own.x;
-    double *lines = HG_NEW_RAW(ctx, arena, double, BAND_COLUMNS *BAND);
+    double *lines = HG_NEW_RAW(ctx, arena, double, (BAND_COLUMNS * BAND));
     uint64_t *next = hg_memdup(ctx, arena, x->starts, own.end, sizeof *next);
     for (size_t first = 0; first < x->cols && hg_ok(ctx); first += BAND_COLUMNS) {
         memset(lines, 0, BAND_COLUMNS * BAND * sizeof *lines);
@@ -83,7 +81,7 @@ static void fill_band(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     size_t size = job->x->rows;
     size_t end = size - index * BAND;
     HG_SCRATCH(scratch);
-    band own = {job->x, end - hg_min(BAND, end), end, HG_NEW(ctx, &scratch, double, end *BAND)};
+    band own = {job->x, end - hg_min(BAND, end), end, HG_NEW(ctx, &scratch, double, (end * BAND))};
     (hg_is_sparse(job->x) ? multiply_sparse : multiply_dense)(ctx, &scratch, own);
     for (size_t i = own.top; i < end && hg_ok(ctx); i++) {
         for (size_t j = 0; j <= i; j++) {
@@ -97,7 +95,7 @@ const hg_span *hg_span_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix 
     if (size > MOST_ROWS || hg_matrix_stored(x) < LEAST_NARROWING * size * size) {
         return NULL;
     }
-    multiplication job = {x, HG_NEW(ctx, arena, double, size *size)};
+    multiplication job = {x, HG_NEW(ctx, arena, double, (size * size))};
     if (!hg_parallel_for(ctx, hg_ceil_div(size, BAND), fill_band, &job)) {
         return NULL;
     }

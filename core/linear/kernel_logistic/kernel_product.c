@@ -1,10 +1,8 @@
 #include "core/linear/kernel_logistic/kernel_product.h"
 
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
 #include "core/simd/simd.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +25,7 @@ bool hg_kernel_product_open(const hg_ctx *ctx, hg_arena *arena, const hg_kernel_
     out->n_strips = hg_ceil_div(count, side);
     out->cached_tiles =
         hg_min(tile_number(out->n_strips, 0), bytes / (side * side * sizeof(double)));
-    out->cache = HG_NEW_RAW(ctx, arena, double, out->cached_tiles *side *side);
+    out->cache = HG_NEW_RAW(ctx, arena, double, (out->cached_tiles * side * side));
     return hg_ok(ctx);
 }
 
@@ -99,7 +97,7 @@ bool hg_kernel_product_apply(const hg_ctx *ctx, hg_kernel_product *product, cons
     size_t size = outputs * step;
     multiplication job = {product, vectors, outputs, step, hg_min(MOST_CHUNKS, product->n_strips),
                           NULL};
-    job.sums = HG_NEW(ctx, &scratch, double, job.n_chunks *size);
+    job.sums = HG_NEW(ctx, &scratch, double, (job.n_chunks * size));
     if (!hg_parallel_for(ctx, job.n_chunks, multiply_chunk, &job)) {
         return false;
     }

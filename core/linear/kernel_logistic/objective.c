@@ -6,10 +6,8 @@
  * eigenvalues lie, and the penalty alone outside it. */
 #include "core/linear/kernel_logistic/objective.h"
 
-#include "core/linear/compare.h"
 #include "core/linear/kernel_logistic/kernel_product.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 #include <string.h>
 
@@ -132,7 +130,7 @@ static hg_derivatives aim(const hg_ctx *ctx, void *arg, const double *x, const d
 static double *gather_weights(const hg_ctx *ctx, hg_arena *arena, const kernel_problem *self,
                               const double *x) {
     size_t rows = self->risk->lesson->count;
-    double *weights = HG_NEW(ctx, arena, double, self->outputs *(rows + 1));
+    double *weights = HG_NEW(ctx, arena, double, (self->outputs * (rows + 1)));
     for (size_t k = 0; weights && k < self->outputs; k++) {
         memcpy(weights + k * (rows + 1), x + k * self->risk->step, rows * sizeof *x);
         weights[k * (rows + 1) + rows] = x[2 * self->part + k];
@@ -153,9 +151,9 @@ double *hg_kernel_refine(const hg_ctx *ctx, hg_arena *arena, const hg_features *
                            .outputs = outputs,
                            .part = outputs * risk->step,
                            .width = width,
-                           .on_map = HG_NEW(ctx, &scratch, double, outputs *width),
-                           .solved_on_map = HG_NEW(ctx, &scratch, double, outputs *width),
-                           .batch = HG_NEW(ctx, &scratch, double, outputs *HG_BATCH),
+                           .on_map = HG_NEW(ctx, &scratch, double, (outputs * width)),
+                           .solved_on_map = HG_NEW(ctx, &scratch, double, (outputs * width)),
+                           .batch = HG_NEW(ctx, &scratch, double, (outputs * HG_BATCH)),
                            .spare = HG_NEW(ctx, &scratch, double, outputs * risk->step)};
     hg_objective objective = {.self = &self,
                               .size = 2 * self.part + outputs,

@@ -2,10 +2,8 @@
 
 #include "core/base/parallel.h"
 #include "core/linear/cholesky.h"
-#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 
-#include "core/linear/compare.h"
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -148,9 +146,9 @@ static void build_block(const hg_ctx *ctx, void *arg, size_t output, int worker)
     size_t size = count_free(self, output);
     hg_arena *arena = &self->block_arena;
     block own = {.chosen = HG_NEW(ctx, arena, uint32_t, size + 1),
-                 .matrix = HG_NEW_RAW(ctx, arena, double, size *size),
+                 .matrix = HG_NEW_RAW(ctx, arena, double, (size * size)),
                  .kept = HG_NEW(ctx, arena, uint32_t, size),
-                 .factor = HG_NEW_RAW(ctx, arena, double, size *size),
+                 .factor = HG_NEW_RAW(ctx, arena, double, (size * size)),
                  .work = HG_NEW(ctx, arena, double, size)};
     if (!own.chosen || !hg_ok(ctx)) {
         return;

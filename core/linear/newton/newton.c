@@ -1,10 +1,8 @@
 #include "core/linear/newton/newton.h"
 
-#include "core/linear/compare.h"
 #include "core/linear/design/inputs.h"
 #include "core/linear/newton/step.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 #include <string.h>
 

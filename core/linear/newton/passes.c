@@ -1,7 +1,6 @@
 #include "core/linear/newton/passes.h"
 
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,8 +51,8 @@ static void run_chunk(const hg_ctx *ctx, void *arg, size_t chunk, int worker) {
     at.pass = job;
     at.next = chunk * job->chunk_rows;
     at.end = hg_min(at.next + job->chunk_rows, lesson->count);
-    at.factors = HG_NEW_RAW(ctx, &scratch, double, lesson->outputs *HG_BATCH);
-    at.tile = HG_NEW(ctx, &scratch, double, HG_BATCH *hg_padded(job->n_chosen));
+    at.factors = HG_NEW_RAW(ctx, &scratch, double, (lesson->outputs * HG_BATCH));
+    at.tile = HG_NEW(ctx, &scratch, double, (HG_BATCH * hg_padded(job->n_chosen)));
     at.sums = chunk == 0 ? job->first_sums : job->other_sums + (chunk - 1) * job->n_sums;
     if (job->n_sums > 0) {
         memset(at.sums, 0, job->n_sums * sizeof *at.sums);

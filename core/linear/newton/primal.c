@@ -1,6 +1,5 @@
 #include "core/linear/newton/primal.h"
 
-#include "core/linear/compare.h"
 #include <math.h>
 
 /* Far beyond where more or less of the penalty changes an answer, and safe to square. */

@@ -1,7 +1,7 @@
 #include "core/linear/newton/risk.h"
 
+#include "core/base/compare.h"
 #include "core/base/parallel.h"
-#include "core/linear/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,12 +11,12 @@ enum { MOST_CHUNKS = 64, CHUNK_SCORES = 1 << 13 };
 bool hg_risk_open(const hg_ctx *ctx, hg_arena *arena, const hg_lesson *lesson, hg_loss loss,
                   hg_risk *out) {
     size_t step = hg_padded(lesson->count);
-    double *spare = HG_NEW(ctx, arena, double, lesson->outputs *step);
+    double *spare = HG_NEW(ctx, arena, double, (lesson->outputs * step));
     *out = (hg_risk){.lesson = lesson,
                      .loss = loss,
                      .sharpness = 1,
                      .step = step,
-                     .scores = HG_NEW(ctx, arena, double, lesson->outputs *step),
+                     .scores = HG_NEW(ctx, arena, double, (lesson->outputs * step)),
                      .bends = spare,
                      .moves = spare};
     if (loss == HG_ROUNDED_HINGE) {

@@ -2,7 +2,7 @@
  * bound-constrained optimization problems" (1999), with the walls of an orthant as the bounds. */
 #include "core/linear/newton/step.h"
 
-#include "core/linear/compare.h"
+#include "core/base/compare.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
