@@ -154,12 +154,12 @@ static void draw_ranking(const report *r, const hg_chart *roc, const hg_chart *r
                          size_t curve) {
     HG_SCRATCH(scratch);
     size_t count;
-    const hg_cut *cuts =
-        hg_ranking_cuts(r->svg->ctx, &scratch, r->outcome, r->curves[curve], &count);
+    const hg_roc_point *cuts =
+        hg_roc_points(r->svg->ctx, &scratch, r->outcome, r->curves[curve], &count);
     if (!cuts) {
         return;
     }
-    hg_cut all = cuts[count - 1];
+    hg_roc_point all = cuts[count - 1];
     if (all.alarms > 0) {
         polyline line = begin_line(r->svg, roc, "roc", curve_colour(r, curve));
         extend_line(&line, 0, 0, false);

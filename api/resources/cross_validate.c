@@ -50,7 +50,7 @@ void hg_handle_cross_validate(hg_call *call) {
         return;
     }
     const hg_params *params = &work->lone_cell.base;
-    hg_design *design = &work->study.design;
+    hg_study_design *design = &work->study.design;
     design->required = hg_read_metrics(call);
     if (!design->required) {
         /* Folds are calibrated only when a metric that was asked for needs it. */

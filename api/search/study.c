@@ -14,7 +14,7 @@ bool hg_study_open(hg_call *call, bool takes_test, hg_study *study) {
     static const hg_option test_size = {
         .name = "test_size", .types = HG_REAL, .above_min = true, .max = 0.9};
     hg_value share;
-    study->design = (hg_design){
+    study->design = (hg_study_design){
         .cv = (int32_t)hg_arg_integer(args, "cv", 2, HG_MAX_FOLDS, 0),
         .scoring = (hg_metric)hg_arg_word(args, "scoring", hg_metric_names, HG_ACCURACY),
         .test_size = takes_test && hg_arg_value(args, &test_size, &share) ? share.number : 0,
@@ -30,7 +30,7 @@ bool hg_study_plan(hg_call *call, const hg_params *params, hg_study *study) {
         !hg_settle_sides(call, &samples->classes, &study->sides)) {
         return false;
     }
-    hg_design *design = &study->design;
+    hg_study_design *design = &study->design;
     if (samples->folds && design->cv && design->cv != samples->n_folds) {
         return hg_fail_at(ctx, HG_E_INVALID_OPTION, (hg_place){.option = "cv"},
                           "cv asks for %d folds, but folds names %d. Leave one of them out.",

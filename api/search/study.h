@@ -8,7 +8,7 @@
 
 typedef struct {
     hg_input *input;
-    hg_design design;
+    hg_study_design design;
     hg_sides sides;
     hg_samples samples;
     hg_plan plan;

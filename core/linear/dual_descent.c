@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     const hg_lesson *lesson;
-    hg_descent *dual;
+    hg_coordinate_fit *dual;
     double cost;
     bool squared;
     hg_batch batch;
@@ -71,7 +71,7 @@ static void sweep(const hg_ctx *ctx, descent *job) {
     job->active = kept;
 }
 
-bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_descent *dual) {
+bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_coordinate_fit *dual) {
     static const span everything = {-INFINITY, INFINITY};
     const hg_params *params = assignment->params;
     const hg_lesson *lesson = assignment->lesson;

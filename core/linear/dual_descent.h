@@ -5,4 +5,4 @@
 #include "core/linear/machines.h"
 
 /* Returns whether the projected gradients came within `tol` of each other; test hg_ok() too. */
-bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_descent *dual);
+bool hg_dual_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_coordinate_fit *dual);

@@ -66,7 +66,7 @@ static bool save_widened(const hg_ctx *ctx, const hg_features *features, double 
     size_t cols = features->span->wide.cols;
     hg_vectors wide = {HG_NEW(ctx, &scratch, double, (outputs * (cols + 1))), outputs, cols + 1};
     for (size_t k = 0; k < outputs && hg_ok(ctx); k++, weights += width) {
-        hg_span_widen(features->span, weights, wide.values + k * wide.step);
+        hg_row_basis_widen(features->span, weights, wide.values + k * wide.step);
         wide.values[k * wide.step + cols] = weights[width - 1];
     }
     return hg_ok(ctx) &&

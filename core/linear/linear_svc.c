@@ -84,7 +84,7 @@ static hg_penalty penalty_of(const hg_params *params) {
 
 /* `descent` is where coordinate descent got to, if it made any passes. */
 static bool solve_by_newton(const hg_ctx *ctx, const hg_assignment *assignment,
-                            const hg_descent *descent, double *weights) {
+                            const hg_coordinate_fit *descent, double *weights) {
     const hg_params *params = assignment->params;
     bool hinge = hg_param_is(params, "loss", "hinge");
     HG_SCRATCH(scratch);
@@ -121,14 +121,14 @@ static bool suits_descent(const hg_lesson *lesson, bool l1) {
 static bool solve(const hg_ctx *ctx, const hg_assignment *assignment, double *weights) {
     bool l1 = hg_param_is(assignment->params, "penalty", "l1");
     if (!suits_descent(assignment->lesson, l1)) {
-        return solve_by_newton(ctx, assignment, &(hg_descent){0}, weights);
+        return solve_by_newton(ctx, assignment, &(hg_coordinate_fit){0}, weights);
     }
     HG_SCRATCH(scratch);
     size_t width = hg_design_width(assignment->lesson->design);
     size_t most = (size_t)hg_param_number(assignment->params, "max_iter");
-    hg_descent descent = {HG_NEW(ctx, &scratch, double, width),
-                          HG_NEW(ctx, &scratch, double, assignment->lesson->count),
-                          hg_min(l1 ? L1_PASSES : DUAL_PASSES, most)};
+    hg_coordinate_fit descent = {HG_NEW(ctx, &scratch, double, width),
+                                 HG_NEW(ctx, &scratch, double, assignment->lesson->count),
+                                 hg_min(l1 ? L1_PASSES : DUAL_PASSES, most)};
     hg_ctx half = hg_part(ctx, 0.5);
     if (!hg_ok(ctx)) {
         return false;

@@ -53,8 +53,8 @@ static bool minimise(const hg_ctx *ctx, const hg_params *params, hg_penalty pena
     HG_SCRATCH(scratch);
     hg_ctx half = hg_part(ctx, 0.5);
     hg_assignment assignment = {.params = params, .lesson = &out->lesson};
-    hg_descent descent = {.weights = HG_NEW(ctx, &scratch, double, newton->objective.size),
-                          .passes = HG_STAGE_PASSES * hg_min(MOST_STAGES, goal.max_steps)};
+    hg_coordinate_fit descent = {.weights = HG_NEW(ctx, &scratch, double, newton->objective.size),
+                                 .passes = HG_STAGE_PASSES * hg_min(MOST_STAGES, goal.max_steps)};
     bool converged = descent.weights &&
                      hg_primal_descend(&half, &assignment, HG_LOGISTIC_LOSS, penalty, &descent);
     if (!hg_ok(ctx) || !hg_newton_jump(ctx, newton, descent.weights)) {

@@ -21,7 +21,7 @@ typedef struct {
     double *weights;     /* zeroed */
     double *multipliers; /* zeroed; in the dual, each row's, over C times its weight */
     size_t passes;       /* in: the most; out: those made */
-} hg_descent;
+} hg_coordinate_fit;
 
 /* Fills zeroed `weights`. Returns whether it converged; test hg_ok() too. */
 typedef bool hg_two_class_solver(const hg_ctx *ctx, const hg_assignment *assignment,

@@ -212,7 +212,7 @@ static bool has_settled(const descent *job, double change) {
 }
 
 bool hg_primal_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_loss loss,
-                       hg_penalty penalty, hg_descent *result) {
+                       hg_penalty penalty, hg_coordinate_fit *result) {
     HG_SCRATCH(scratch);
     const hg_lesson *lesson = assignment->lesson;
     descent job = {lesson, loss, penalty, .objective = INFINITY, .weights = result->weights};

@@ -10,4 +10,4 @@ enum { HG_STAGE_PASSES = 5 };
 /* The loss is the squared hinge or the logistic one, and the design must hold its features. Returns
  * whether the subgradient met both LIBLINEAR's goal and newton.h's; test hg_ok() too. */
 bool hg_primal_descend(const hg_ctx *ctx, const hg_assignment *assignment, hg_loss loss,
-                       hg_penalty penalty, hg_descent *result);
+                       hg_penalty penalty, hg_coordinate_fit *result);

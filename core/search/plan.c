@@ -11,7 +11,7 @@ static hg_population population_of(const hg_ctx *ctx, hg_arena *arena,
         selection->count, samples->classes.count, seed};
 }
 
-static bool hold_out_test(const hg_ctx *ctx, hg_arena *arena, const hg_design *design,
+static bool hold_out_test(const hg_ctx *ctx, hg_arena *arena, const hg_study_design *design,
                           hg_plan *plan) {
     const hg_samples *samples = plan->train.samples;
     hg_place place = {.option = "test_size"};
@@ -117,7 +117,7 @@ static bool check_fold(const hg_ctx *ctx, hg_plan *plan, unsigned required, int3
 }
 
 bool hg_plan_make(const hg_ctx *ctx, hg_arena *arena, const hg_samples *samples,
-                  const hg_design *design, hg_plan *out) {
+                  const hg_study_design *design, hg_plan *out) {
     unsigned required = design->required | 1U << design->scoring;
     *out = (hg_plan){.scoring = design->scoring,
                      .metrics = required | design->optional,

@@ -98,11 +98,11 @@ static int highest_first(const void *a, const void *b) {
     return left->row < right->row ? -1 : 1;
 }
 
-hg_cut *hg_ranking_cuts(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
-                        int32_t label, size_t *count) {
+hg_roc_point *hg_roc_points(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
+                            int32_t label, size_t *count) {
     ranked *order = HG_NEW_RAW(ctx, arena, ranked, outcome->count);
-    hg_cut *cuts = HG_NEW_RAW(ctx, arena, hg_cut, outcome->count);
-    if (!order || !cuts) {
+    hg_roc_point *points = HG_NEW_RAW(ctx, arena, hg_roc_point, outcome->count);
+    if (!order || !points) {
         return NULL;
     }
     size_t width = hg_score_width(outcome->n_classes);
@@ -116,10 +116,10 @@ hg_cut *hg_ranking_cuts(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *ou
     for (size_t at = 0; at < outcome->count; at++) {
         passed[outcome->y[order[at].row] == label] += outcome->weights[order[at].row];
         if (at + 1 == outcome->count || order[at + 1].score != order[at].score) {
-            cuts[(*count)++] = (hg_cut){.hits = passed[1], .alarms = passed[0]};
+            points[(*count)++] = (hg_roc_point){.hits = passed[1], .alarms = passed[0]};
         }
     }
-    return cuts;
+    return points;
 }
 
 /* Adds one class's area under the ROC curve, and its average precision. */
@@ -127,13 +127,14 @@ static void measure_ranking(const hg_ctx *ctx, const hg_outcome *outcome, int32_
                             double *values) {
     HG_SCRATCH(scratch);
     size_t count = 0;
-    const hg_cut *cuts = hg_ranking_cuts(ctx, &scratch, outcome, label, &count);
-    hg_cut last = {0};
+    const hg_roc_point *points = hg_roc_points(ctx, &scratch, outcome, label, &count);
+    hg_roc_point last = {0};
     double area = 0;
     double precisions = 0;
-    for (size_t i = 0; i < count; last = cuts[i++]) {
-        area += (cuts[i].alarms - last.alarms) * (cuts[i].hits + last.hits) / 2;
-        precisions += (cuts[i].hits - last.hits) * cuts[i].hits / (cuts[i].hits + cuts[i].alarms);
+    for (size_t i = 0; i < count; last = points[i++]) {
+        area += (points[i].alarms - last.alarms) * (points[i].hits + last.hits) / 2;
+        precisions +=
+            (points[i].hits - last.hits) * points[i].hits / (points[i].hits + points[i].alarms);
     }
     values[HG_ROC_AUC] += ratio(area, last.hits * last.alarms);
     values[HG_AVERAGE_PRECISION] += ratio(precisions, last.hits);

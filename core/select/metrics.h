@@ -59,11 +59,11 @@ bool hg_metrics_compute(const hg_ctx *ctx, const hg_outcome *outcome, unsigned m
 typedef struct {
     double hits;
     double alarms;
-} hg_cut;
+} hg_roc_point;
 
-/* A cut at each different score for `label`, from the highest down. */
-hg_cut *hg_ranking_cuts(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
-                        int32_t label, size_t *count);
+/* One at each different score for `label`, from the highest down. */
+hg_roc_point *hg_roc_points(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,
+                            int32_t label, size_t *count);
 
 /* Total weight, with a row for each true class and a column for each predicted one. */
 bool hg_confusion_matrix(const hg_ctx *ctx, hg_arena *arena, const hg_outcome *outcome,

@@ -11,8 +11,8 @@ static const char *const ALGORITHMS[] = {"decision_tree", "random_forest", "adab
                                          "gradient_boosting"};
 
 static int by_entry(const void *a, const void *b) {
-    hg_entry left = *(const hg_entry *)a;
-    hg_entry right = *(const hg_entry *)b;
+    hg_keyed left = *(const hg_keyed *)a;
+    hg_keyed right = *(const hg_keyed *)b;
     return (left > right) - (left < right);
 }
 
@@ -22,15 +22,15 @@ START_TEST(sorting_is_stable_and_agrees_with_qsort) {
     static const uint32_t tops[] = {0, 1, 255, 256, 70000, (1 << 25) - 1, 1 << 25, UINT32_MAX};
     size_t count = COUNTS[_i];
     hg_random random = hg_random_seeded(1, count);
-    hg_entry *entries = HG_NEW(ctx, arena, hg_entry, 3 * count);
-    hg_entry *expected = entries + 2 * count;
+    hg_keyed *entries = HG_NEW(ctx, arena, hg_keyed, 3 * count);
+    hg_keyed *expected = entries + 2 * count;
     for (size_t t = 0; t < HG_COUNT(tops); t++) {
         for (size_t i = 0; i < count; i++) {
             uint32_t key = i % 5 ? hg_random_below(&random, tops[t]) : tops[t];
-            expected[i] = entries[i] = hg_entry_of(key, i);
+            expected[i] = entries[i] = hg_keyed_of(key, i);
         }
         qsort(expected, count, sizeof *expected, by_entry);
-        const hg_entry *sorted = hg_sort_entries(entries, entries + count, count, tops[t]);
+        const hg_keyed *sorted = hg_sort_entries(entries, entries + count, count, tops[t]);
         ck_assert(memcmp(sorted, expected, count * sizeof *sorted) == 0);
     }
 }
@@ -41,19 +41,19 @@ START_TEST(ranks_follow_the_order_of_doubles) {
     size_t count = COUNTS[_i];
     hg_random random = hg_random_seeded(2, count);
     double *values = HG_NEW(ctx, arena, double, count);
-    hg_entry *entries = HG_NEW(ctx, arena, hg_entry, 2 * count);
+    hg_keyed *entries = HG_NEW(ctx, arena, hg_keyed, 2 * count);
     for (size_t i = 0; i < count; i++) {
         values[i] = bases[hg_random_below(&random, HG_COUNT(bases))] *
                     (1 + hg_random_below(&random, 99) * 0x1p-52);
         entries[i] = i;
     }
-    const hg_entry *ranked = hg_rank_entries(entries, entries + count, count, values);
-    bool right = count == 0 || hg_entry_key(ranked[0]) == 0;
+    const hg_keyed *ranked = hg_rank_entries(entries, entries + count, count, values);
+    bool right = count == 0 || hg_keyed_key(ranked[0]) == 0;
     for (size_t i = 1; i < count; i++) {
-        double low = values[hg_entry_item(ranked[i - 1])];
-        double high = values[hg_entry_item(ranked[i])];
+        double low = values[hg_keyed_item(ranked[i - 1])];
+        double high = values[hg_keyed_item(ranked[i])];
         right &=
-            low <= high && hg_entry_key(ranked[i]) == hg_entry_key(ranked[i - 1]) + (low < high);
+            low <= high && hg_keyed_key(ranked[i]) == hg_keyed_key(ranked[i - 1]) + (low < high);
     }
     ck_assert(right);
 }

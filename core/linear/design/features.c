@@ -130,7 +130,7 @@ static void narrow_to_span(const hg_ctx *ctx, hg_arena *arena, const hg_problem 
     if (has_l1 || out->kind == HG_NYSTROEM_MAP || !hg_design_is_held(&out->design) || !hg_ok(ctx)) {
         return;
     }
-    out->span = hg_span_find(ctx, arena, &out->design.matrix, greatest_cost(problem, params));
+    out->span = hg_row_basis_find(ctx, arena, &out->design.matrix, greatest_cost(problem, params));
     if (out->span) {
         hg_design wide = out->design;
         hg_design_plain(ctx, arena, &out->span->narrow, &out->design);

@@ -27,7 +27,7 @@ typedef struct {
     hg_polynomial polynomial;
     hg_kernel_rows kernel_rows;
     hg_nystroem nystroem;
-    const hg_span *span; /* if the design is its narrow rows; else NULL */
+    const hg_row_basis *span; /* if the design is its narrow rows; else NULL */
     hg_design design;
     size_t cols; /* after the map, with any that the design leaves out */
 } hg_features;

@@ -90,7 +90,8 @@ static void fill_band(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     }
 }
 
-const hg_span *hg_span_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, double cost) {
+const hg_row_basis *hg_row_basis_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x,
+                                      double cost) {
     size_t size = x->rows;
     if (size > MOST_ROWS || hg_matrix_stored(x) < LEAST_NARROWING * size * size) {
         return NULL;
@@ -112,11 +113,11 @@ const hg_span *hg_span_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix 
     if (!(shift * cost <= HARMLESS_SCORE_ERROR) || !hg_cholesky(ctx, job.gram, size)) {
         return NULL;
     }
-    hg_span span = {*x, {.rows = size, .cols = size, .values = job.gram}};
+    hg_row_basis span = {*x, {.rows = size, .cols = size, .values = job.gram}};
     return hg_memdup(ctx, arena, &span, 1, sizeof span);
 }
 
-void hg_span_widen(const hg_span *span, double *weights, double *out) {
+void hg_row_basis_widen(const hg_row_basis *span, double *weights, double *out) {
     const hg_matrix *x = &span->wide;
     hg_cholesky_solve_upper(span->narrow.values, x->rows, weights);
     for (size_t i = 0; i < x->rows; i++) {

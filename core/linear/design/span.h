@@ -10,12 +10,13 @@
 typedef struct {
     hg_matrix wide;   /* X */
     hg_matrix narrow; /* L */
-} hg_span;
+} hg_row_basis;
 
 /* NULL if it would save no time, if rounding could move a score, or if the task has failed. `cost`
  * is the most that one row's loss counts against the penalty. */
-const hg_span *hg_span_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, double cost);
+const hg_row_basis *hg_row_basis_find(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x,
+                                      double cost);
 
 /* Adds to `out` the weights on the wide rows that score as `weights`, which are used up, do on the
  * narrow ones. */
-void hg_span_widen(const hg_span *span, double *weights, double *out);
+void hg_row_basis_widen(const hg_row_basis *span, double *weights, double *out);

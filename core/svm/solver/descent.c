@@ -99,7 +99,7 @@ static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_leve
     hg_subproblem problem = {.simd = hg_level_simd(level),
                              .kernel = block,
                              .variables = &level->variables,
-                             .middle = level->survey.bottom + gap / 2,
+                             .middle = level->violators.bottom + gap / 2,
                              .gap = gap,
                              .goal = fmax(gap * aim_of(level, n_free), goal_of(descent) * LAST_AIM),
                              .max_steps = hg_min((size_t)fmin(patience, MOST_STEPS), allowed),
@@ -115,7 +115,7 @@ static void optimise_block(const hg_ctx *ctx, hg_descent *descent, const hg_leve
 /* Returns how many variables moved. */
 static size_t run_round(const hg_ctx *ctx, hg_descent *descent, hg_level *level) {
     hg_working_set *set = &level->set;
-    hg_working_set_renew(set, &level->variables, level->count, &level->survey, level->marks);
+    hg_working_set_renew(set, &level->variables, level->count, &level->violators, level->marks);
     hg_kernel_block block;
     if (set->count == 0 || !hg_kernel_matrix_block(ctx, level->matrix, set->members, set->count,
                                                    descent->smo->memory.block, &block)) {
@@ -170,7 +170,7 @@ static hg_descent_end solve_level(const hg_ctx *ctx, hg_descent *descent, hg_lev
         if (!single) {
             limit_hopeless_work(descent);
         }
-        hg_survey_take(hg_level_simd(level), &level->variables, &level->set, &level->survey);
+        hg_find_violators(hg_level_simd(level), &level->variables, &level->set, &level->violators);
         double gap = hg_level_gap(level);
         if (gap < goal_of(descent)) {
             bool proved = level->origins || gap + uncertainty(descent) < tol;
@@ -203,8 +203,8 @@ static double find_intercept(const hg_ctx *ctx, hg_arena *arena, const hg_level 
     if (n_free > 0) {
         return hg_mean_slope(&level->variables, found, n_free);
     }
-    double top = level->survey.top;
-    double bottom = level->survey.bottom;
+    double top = level->violators.top;
+    double bottom = level->violators.bottom;
     if (isinf(top) || isinf(bottom)) {
         return isfinite(top) ? top : isfinite(bottom) ? bottom : 0;
     }

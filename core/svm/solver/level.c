@@ -26,8 +26,8 @@ bool hg_level_open(const hg_ctx *ctx, hg_arena *arena, const hg_variables *varia
 /* Whether a variable is free, or could be one of a violating pair. */
 static bool is_active(const hg_level *level, size_t i) {
     const hg_variables *v = &level->variables;
-    return ((v->value[i] < v->upper[i]) & (v->slope[i] >= level->survey.bottom)) |
-           ((v->value[i] > v->lower[i]) & (v->slope[i] <= level->survey.top));
+    return ((v->value[i] < v->upper[i]) & (v->slope[i] >= level->violators.bottom)) |
+           ((v->value[i] > v->lower[i]) & (v->slope[i] <= level->violators.top));
 }
 
 /* While the rows in use are cached, long rows cost little, and shrinking would lose them. */

@@ -9,7 +9,7 @@ typedef struct hg_level {
     hg_variables variables;
     hg_kernel_matrix *matrix;
     hg_working_set set;
-    hg_survey survey;
+    hg_violators violators;
     double last_gap;         /* before the last round, or 0 */
     bool *marks;             /* scratch for the working set */
     const uint32_t *origins; /* below the top: each variable's index in the level above */
@@ -23,13 +23,13 @@ static inline const hg_simd *hg_level_simd(const hg_level *level) {
 }
 
 static inline double hg_level_gap(const hg_level *level) {
-    return level->survey.top - level->survey.bottom;
+    return level->violators.top - level->violators.bottom;
 }
 
 /* Roughly, what it costs to copy out its variables and rows. */
 double hg_level_packing_cycles(const hg_level *level);
 
-/* These go by the level's last survey, which must not be retaken until the merge. */
+/* These go by the level's last violators, which must stay as they are until the merge. */
 bool hg_level_should_shrink(const hg_level *level, size_t *n_free);
 /* The new level takes over the memory of the cache. */
 hg_level *hg_level_shrink(const hg_ctx *ctx, hg_arena *arena, hg_level *level,

@@ -60,11 +60,9 @@ static void fill_from_singles(const curvatures *table, size_t i, float *restrict
     const float *values = table->kernel->rows[i].values;
     const float *diagonal = table->single_diagonal;
     bool whole = table->kernel->rows[i].whole;
-    for (size_t first = 0; first < table->width; first += HG_LANES) {
-        for (size_t j = first; j < first + HG_LANES; j++) {
-            float value = values[whole ? (size_t)table->members[j] : j];
-            out[j] = (diagonal[i] - value) + (diagonal[j] - value);
-        }
+    for (size_t j = 0; j < table->width; j++) {
+        float value = values[whole ? (size_t)table->members[j] : j];
+        out[j] = (diagonal[i] - value) + (diagonal[j] - value);
     }
 }
 
@@ -72,11 +70,9 @@ static void fill_from_doubles(const curvatures *table, size_t i, float *restrict
     const double *values = table->kernel->rows[i].values;
     const double *diagonal = table->diagonal;
     bool whole = table->kernel->rows[i].whole;
-    for (size_t first = 0; first < table->width; first += HG_LANES) {
-        for (size_t j = first; j < first + HG_LANES; j++) {
-            double value = values[whole ? (size_t)table->members[j] : j];
-            out[j] = (float)(((diagonal[i] - value) + (diagonal[j] - value)) * table->scale);
-        }
+    for (size_t j = 0; j < table->width; j++) {
+        double value = values[whole ? (size_t)table->members[j] : j];
+        out[j] = (float)(((diagonal[i] - value) + (diagonal[j] - value)) * table->scale);
     }
 }
 

@@ -11,7 +11,7 @@ enum {
     MEDIUM_PROBLEM = 4096,
     GROUPS_PER_NEWCOMER = 4,
     FEWEST_NEWCOMERS = 32,
-    VARIABLES_PER_NEWCOMER = 256, /* so that a round does enough to pay for its survey */
+    VARIABLES_PER_NEWCOMER = 256, /* so that a round does enough to pay for finding them */
 };
 
 size_t hg_working_set_capacity(size_t count) {
@@ -47,8 +47,8 @@ static size_t newcomers_for(const hg_working_set *set, const hg_variables *varia
     return hg_min(hg_max(fewest, 2 * support / 3), hg_working_set_capacity(variables->count) / 2);
 }
 
-void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
-                    hg_survey *out) {
+void hg_find_violators(const hg_simd *simd, const hg_variables *variables,
+                       const hg_working_set *set, hg_violators *out) {
     out->newcomers = newcomers_for(set, variables);
     out->groups = hg_min(hg_padded(GROUPS_PER_NEWCOMER * out->newcomers),
                          hg_min(variables->count, HG_MAX_BLOCK));
@@ -68,28 +68,28 @@ void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg
  * histogram. Those at or beyond `harmless` violate nothing. */
 static void admit(hg_working_set *set, const double *slopes, const int64_t *at, size_t groups,
                   double worst, double harmless, size_t wanted, bool *marks) {
-    uint16_t violators[HG_MAX_BLOCK];
-    size_t n_violators = 0;
+    uint16_t eligible[HG_MAX_BLOCK] = {0};
+    size_t n_eligible = 0;
     double scale = (LEVELS - 2) / (harmless - worst);
     for (size_t group = 0; group < groups; group++) {
-        violators[n_violators] = (uint16_t)group;
-        n_violators += ((slopes[group] - worst) * scale < LEVELS - 2) & !marks[at[group]];
+        eligible[n_eligible] = (uint16_t)group;
+        n_eligible += ((slopes[group] - worst) * scale < LEVELS - 2) & !marks[at[group]];
     }
     uint16_t levels[HG_MAX_BLOCK];
     uint16_t counts[LEVELS] = {0};
-    for (size_t i = 0; i < n_violators; i++) {
-        double slope = slopes[violators[i]];
+    for (size_t i = 0; i < n_eligible; i++) {
+        double slope = slopes[eligible[i]];
         levels[i] = slope == worst ? 0 : (uint16_t)(1 + (int)((slope - worst) * scale));
         counts[levels[i]]++;
     }
-    size_t last = n_violators <= wanted ? LEVELS : 0;
+    size_t last = n_eligible <= wanted ? LEVELS : 0;
     for (; last < LEVELS && counts[last] < wanted; last++) {
         wanted -= counts[last];
     }
-    for (size_t i = 0; i < n_violators; i++) {
+    for (size_t i = 0; i < n_eligible; i++) {
         bool borderline = (levels[i] == last) & (wanted > 0);
         wanted -= borderline;
-        uint32_t member = (uint32_t)at[violators[i]];
+        uint32_t member = (uint32_t)at[eligible[i]];
         marks[member] = (levels[i] < last) | borderline;
         set->members[set->count] = member;
         set->count += marks[member];
@@ -97,14 +97,14 @@ static void admit(hg_working_set *set, const double *slopes, const int64_t *at, 
 }
 
 void hg_working_set_renew(hg_working_set *set, const hg_variables *variables, size_t count,
-                          const hg_survey *survey, bool *marks) {
+                          const hg_violators *violators, bool *marks) {
     if (count <= HG_SMALL_PROBLEM) {
         for (set->count = 0; set->count < count; set->count++) {
             set->members[set->count] = (uint32_t)set->count;
         }
         return;
     }
-    size_t newcomers = survey->newcomers;
+    size_t newcomers = violators->newcomers;
     size_t capacity = hg_working_set_capacity(count);
     uint32_t kept[HG_MAX_BLOCK];
     size_t n_kept = 0;
@@ -115,10 +115,10 @@ void hg_working_set_renew(hg_working_set *set, const hg_variables *variables, si
         }
     }
     set->count = 0;
-    admit(set, survey->tops, survey->top_at, survey->groups, survey->top, survey->bottom,
-          newcomers / 2, marks);
-    admit(set, survey->bottoms, survey->bottom_at, survey->groups, survey->bottom, survey->top,
-          newcomers / 2, marks);
+    admit(set, violators->tops, violators->top_at, violators->groups, violators->top,
+          violators->bottom, newcomers / 2, marks);
+    admit(set, violators->bottoms, violators->bottom_at, violators->groups, violators->bottom,
+          violators->top, newcomers / 2, marks);
     memcpy(set->members + set->count, kept, n_kept * sizeof *kept);
     set->count += n_kept;
     for (size_t i = 0; i < set->count; i++) {

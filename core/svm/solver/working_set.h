@@ -21,7 +21,7 @@ typedef struct {
     double bottoms[HG_MAX_BLOCK];
     int64_t top_at[HG_MAX_BLOCK];
     int64_t bottom_at[HG_MAX_BLOCK];
-} hg_survey;
+} hg_violators;
 
 /* The largest set for `count` variables, or for any fewer. */
 size_t hg_working_set_capacity(size_t count);
@@ -31,9 +31,9 @@ size_t hg_working_set_free(const hg_working_set *set, const hg_variables *variab
 /* Whether a set, just renewed, has all the free ones of `count` variables and found few others. */
 bool hg_working_set_settled(const hg_working_set *set, size_t n_free, size_t count);
 
-void hg_survey_take(const hg_simd *simd, const hg_variables *variables, const hg_working_set *set,
-                    hg_survey *out);
-/* Puts the survey's violators in the set, and after them as many of its former members that are
+void hg_find_violators(const hg_simd *simd, const hg_variables *variables,
+                       const hg_working_set *set, hg_violators *out);
+/* Puts the worst violators in the set, and after them as many of its former members that are
  * free as will fit. `marks` has a zero for each of the `count` variables, before and after. */
 void hg_working_set_renew(hg_working_set *set, const hg_variables *variables, size_t count,
-                          const hg_survey *survey, bool *marks);
+                          const hg_violators *violators, bool *marks);

@@ -24,8 +24,8 @@ static void weigh_codes(const binner *job, const hg_ranked_column *column, int64
     }
     weights[column->common] = job->total_weight;
     for (size_t i = 0; i < column->n_entries; i++) {
-        int64_t weight = job->rules->weights[hg_entry_item(column->entries[i])];
-        weights[hg_entry_key(column->entries[i])] += weight;
+        int64_t weight = job->rules->weights[hg_keyed_item(column->entries[i])];
+        weights[hg_keyed_key(column->entries[i])] += weight;
         weights[column->common] -= weight;
     }
 }

@@ -90,7 +90,7 @@ static uint32_t pop(hg_grower *grower) {
 }
 
 /* Adds a leaf, and describes the survey that would find its split. */
-static hg_survey add_node(hg_grower *grower, hg_sums total, size_t depth, bool tree_is_full) {
+static hg_shard_survey add_node(hg_grower *grower, hg_sums total, size_t depth, bool tree_is_full) {
     const hg_sum_rules *rules = &grower->plan.rules;
     uint32_t index = grower->n_nodes++;
     grower->nodes[index] = (node){.total = total, .depth = depth};
@@ -98,11 +98,11 @@ static hg_survey add_node(hg_grower *grower, hg_sums total, size_t depth, bool t
     bool may_split = !tree_is_full && depth < grower->plan.max_depth &&
                      hg_sums_count(rules, total) >= 2 * rules->min_leaf &&
                      hg_sums_curvature(rules, total) / 2 >= rules->min_curvature;
-    return (hg_survey){index, total, NULL, may_split ? &grower->nodes[index].best : NULL};
+    return (hg_shard_survey){index, total, NULL, may_split ? &grower->nodes[index].best : NULL};
 }
 
 /* Queues a surveyed node if its split gains. The root is measured against no step at all. */
-static void consider(hg_grower *grower, const hg_survey *survey) {
+static void consider(hg_grower *grower, const hg_shard_survey *survey) {
     node *own = &grower->nodes[survey->node];
     own->histogram = survey->histogram;
     own->gain =
@@ -118,13 +118,14 @@ static void consider(hg_grower *grower, const hg_survey *survey) {
     }
 }
 
-static bool has_few_rows(const hg_grower *grower, const hg_survey *survey) {
+static bool has_few_rows(const hg_grower *grower, const hg_shard_survey *survey) {
     return hg_rows_are_few(grower->plan.bins,
                            (size_t)hg_sums_count(&grower->plan.rules, survey->total));
 }
 
 /* Makes a pass that counts one node, and derives its sibling if the pass names it. */
-static void survey(const hg_ctx *ctx, hg_grower *grower, hg_shard_pass pass, hg_survey counted) {
+static void survey(const hg_ctx *ctx, hg_grower *grower, hg_shard_pass pass,
+                   hg_shard_survey counted) {
     if (counted.best || pass.derived) {
         pass.counted = &counted;
     }
@@ -155,10 +156,11 @@ static void split_best(const hg_ctx *ctx, hg_grower *grower) {
                    .feature = column->feature};
 
     bool full = (grower->n_nodes + 3) / 2 == grower->plan.max_leaves;
-    hg_survey left = add_node(grower, parent->best.left, parent->depth + 1, full);
-    hg_survey right = add_node(grower, parent->total - parent->best.left, parent->depth + 1, full);
+    hg_shard_survey left = add_node(grower, parent->best.left, parent->depth + 1, full);
+    hg_shard_survey right =
+        add_node(grower, parent->total - parent->best.left, parent->depth + 1, full);
     bool left_is_smaller = hg_sums_count(rules, left.total) < hg_sums_count(rules, right.total);
-    hg_survey larger = left_is_smaller ? right : left;
+    hg_shard_survey larger = left_is_smaller ? right : left;
     if (larger.best && parent->histogram && !has_few_rows(grower, &larger)) {
         larger.histogram = parent->histogram;
         parent->histogram = NULL;

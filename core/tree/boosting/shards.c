@@ -172,7 +172,7 @@ static void fill_slab(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     const passing *job = arg;
     const hg_bins *bins = job->all->bins;
     const shard *own = &job->all->shards[job->filler];
-    const hg_survey *counted = job->pass->counted;
+    const hg_shard_survey *counted = job->pass->counted;
     hg_column_run run =
         columns_from(bins, index, HG_BAND * hg_ceil_div(bins->n_columns, HG_BAND * job->slabs));
     hg_sums *histogram = job->apart && job->filler ? own->histogram : counted->histogram;
@@ -203,7 +203,7 @@ static void survey_run(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     (void)worker;
     const passing *job = arg;
     const hg_bins *bins = job->all->bins;
-    const hg_survey *surveys[] = {job->pass->counted, job->pass->derived};
+    const hg_shard_survey *surveys[] = {job->pass->counted, job->pass->derived};
     hg_column_run run = columns_from(bins, index, job->all->run_columns);
     size_t first = hg_first_cell(bins, run.first);
     size_t end = hg_first_cell(bins, run.end);
@@ -227,7 +227,8 @@ static void survey_run(const hg_ctx *ctx, void *arg, size_t index, int worker) {
     }
 }
 
-static void choose(const hg_shards *all, const hg_survey *survey, size_t which, size_t n_runs) {
+static void choose(const hg_shards *all, const hg_shard_survey *survey, size_t which,
+                   size_t n_runs) {
     if (!survey || !survey->best) {
         return;
     }

@@ -28,7 +28,7 @@ typedef struct {
     hg_sums total;
     hg_sums *histogram; /* NULL to do without, if hg_rows_are_few() */
     hg_bin_split *best; /* out; NULL if the node will not be split */
-} hg_survey;
+} hg_shard_survey;
 
 /* One pass. Any of its three parts may be left NULL. */
 typedef struct {
@@ -38,8 +38,8 @@ typedef struct {
     uint32_t parent;
     uint32_t left;
     /* Then one node's histogram is filled, and taken from its parent's to leave its sibling's. */
-    const hg_survey *counted;
-    const hg_survey *derived;
+    const hg_shard_survey *counted;
+    const hg_shard_survey *derived;
 } hg_shard_pass;
 
 bool hg_shards_run(const hg_ctx *ctx, hg_shards *shards, const hg_shard_pass *pass);

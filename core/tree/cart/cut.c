@@ -12,8 +12,8 @@ bool hg_cutter_init(const hg_ctx *ctx, hg_arena *arena, size_t rows, size_t n_en
                     size_t n_classes, hg_cutter *out) {
     size_t padded = n_classes + 1;
     *out = (hg_cutter){
-        .entries = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
-        .spare = HG_NEW_RAW(ctx, arena, hg_entry, n_entries + 1),
+        .entries = HG_NEW_RAW(ctx, arena, hg_keyed, n_entries + 1),
+        .spare = HG_NEW_RAW(ctx, arena, hg_keyed, n_entries + 1),
         .far_sides = HG_NEW_RAW(ctx, arena, double, rows),
         .near = HG_NEW_RAW(ctx, arena, int64_t, padded),
         .running = HG_NEW_RAW(ctx, arena, double, 2 * padded),
@@ -46,23 +46,23 @@ double hg_node_purity(const hg_node *node) {
 /* Entries that move one by one from the far side of the cut to the near side, from either end of
  * the order. Sweeping from both ends towards the common code never has to touch its rows. */
 typedef struct {
-    const hg_entry *first;
+    const hg_keyed *first;
     ptrdiff_t step;
     size_t count;
     uint32_t next_code; /* of the rows that come after the last entry */
 } sweep;
 
-static inline hg_entry entry_at(const sweep *run, size_t i) {
+static inline hg_keyed entry_at(const sweep *run, size_t i) {
     return run->first[(ptrdiff_t)i * run->step];
 }
 
 static inline bool ends_a_code(const sweep *run, size_t i) {
-    uint32_t next = i + 1 < run->count ? hg_entry_key(entry_at(run, i + 1)) : run->next_code;
-    return next != hg_entry_key(entry_at(run, i));
+    uint32_t next = i + 1 < run->count ? hg_keyed_key(entry_at(run, i + 1)) : run->next_code;
+    return next != hg_keyed_key(entry_at(run, i));
 }
 
 static inline uint32_t code_after(const sweep *run, size_t i) {
-    return hg_entry_key(entry_at(run, i)) - (run->step < 0);
+    return hg_keyed_key(entry_at(run, i)) - (run->step < 0);
 }
 
 /* Offers the cut after entry i, whose score is `above` over `below`. */
@@ -114,13 +114,13 @@ static void sweep_two_classes(hg_cutter *cutter, const hg_node *node, const swee
         size_t end = hg_min(first + STRETCH, own.count);
         int64_t near[2] = {ahead[0], ahead[1]};
         for (size_t i = first; i < end && own.count > STRETCH; i++) {
-            add_member(ahead, &members[hg_entry_item(entry_at(&own, i))]);
+            add_member(ahead, &members[hg_keyed_item(entry_at(&own, i))]);
         }
         if (own.count > STRETCH && !may_hold_better(cutter->bar, totals, near, ahead)) {
             continue;
         }
         for (size_t i = first; i < end; i++) {
-            add_member(near, &members[hg_entry_item(entry_at(&own, i))]);
+            add_member(near, &members[hg_keyed_item(entry_at(&own, i))]);
             hg_pair sides[2] = {{(double)near[0], (double)(node->totals[0] - near[0])},
                                 {(double)near[1], (double)(node->totals[1] - near[1])}};
             hg_pair weights = sides[0] + sides[1];
@@ -142,9 +142,9 @@ static void sweep_small_weights(hg_cutter *cutter, const hg_node *node, const sw
     int64_t weight = 0;
     int64_t near_squares = 0;
     int64_t far_squares = node->squares;
-    const hg_entry *entry = run->first;
+    const hg_keyed *entry = run->first;
     for (size_t i = 0, count = run->count, step = (size_t)run->step; i < count; i++) {
-        hg_member member = members[hg_entry_item(entry[(ptrdiff_t)(i * step)])];
+        hg_member member = members[hg_keyed_item(entry[(ptrdiff_t)(i * step)])];
         int64_t rise = 2 * near[member.label] + member.weight;
         near_squares += member.weight * rise;
         far_squares += member.weight * (rise - 2 * totals[member.label]);
@@ -177,18 +177,18 @@ static void sweep_any(hg_cutter *cutter, const hg_node *node, sweep run) {
     side far = {cutter->near, node->weight, 0};
     memcpy(far.classes, node->totals, node->n_classes * sizeof *far.classes);
     for (size_t i = 0; i < run.count; i++) {
-        const hg_member *member = &node->members[hg_entry_item(entry_at(&run, i))];
+        const hg_member *member = &node->members[hg_keyed_item(entry_at(&run, i))];
         far.classes[member->label] -= member->weight;
         far.weight -= member->weight;
     }
     far.sum = sum_of_terms(node, far.classes);
     for (size_t i = run.count; i-- > 0;) {
         cutter->far_sides[i] = ends_a_code(&run, i) ? purity(node, far.sum, far.weight) : 0;
-        join(node, &far, &node->members[hg_entry_item(entry_at(&run, i))]);
+        join(node, &far, &node->members[hg_keyed_item(entry_at(&run, i))]);
     }
     side near = {memset(cutter->near, 0, node->n_classes * sizeof *cutter->near), 0, 0};
     for (size_t i = 0; i < run.count; i++) {
-        join(node, &near, &node->members[hg_entry_item(entry_at(&run, i))]);
+        join(node, &near, &node->members[hg_keyed_item(entry_at(&run, i))]);
         if (ends_a_code(&run, i)) {
             double score = purity(node, near.sum, near.weight) + cutter->far_sides[i];
             if (score >= cutter->best.score) {
@@ -211,19 +211,19 @@ static void run_sweep(hg_cutter *cutter, const hg_node *node, sweep run) {
     }
 }
 
-void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_keyed *sorted, size_t count,
                    uint32_t common) {
     if (count == 0) {
         return;
     }
-    const hg_entry *last = sorted + count - 1;
+    const hg_keyed *last = sorted + count - 1;
     if (count == node->count) {
-        run_sweep(cutter, node, (sweep){sorted, 1, count - 1, hg_entry_key(*last)});
-        cutter->found_variety |= hg_entry_key(*sorted) != hg_entry_key(*last);
+        run_sweep(cutter, node, (sweep){sorted, 1, count - 1, hg_keyed_key(*last)});
+        cutter->found_variety |= hg_keyed_key(*sorted) != hg_keyed_key(*last);
         return;
     }
     size_t below = 0;
-    while (below < count && hg_entry_key(sorted[below]) < common) {
+    while (below < count && hg_keyed_key(sorted[below]) < common) {
         below++;
     }
     run_sweep(cutter, node, (sweep){sorted, 1, below, common});
@@ -231,7 +231,7 @@ void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorte
     cutter->found_variety = true;
 }
 
-const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
+const hg_keyed *hg_sort_members(hg_cutter *cutter, const hg_node *node,
                                 const hg_ranked_column *column, size_t *count) {
     hg_ranked_column own = *column;
     size_t stride = 1;
@@ -240,10 +240,10 @@ const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
         stride = node->by_row.stride;
     }
     const hg_member *members = node->members;
-    hg_entry *next = cutter->entries;
+    hg_keyed *next = cutter->entries;
     for (size_t i = 0, n_members = node->count; i < n_members; i++) {
         uint32_t code = hg_dense_code(&own, members[i].row * stride);
-        *next = hg_entry_of(code, i);
+        *next = hg_keyed_of(code, i);
         next += code != own.common;
     }
     *count = (size_t)(next - cutter->entries);

@@ -48,8 +48,8 @@ typedef struct {
     uint64_t lot;
     bool found_variety; /* some column was not constant within the node */
 
-    hg_entry *entries;
-    hg_entry *spare;
+    hg_keyed *entries;
+    hg_keyed *spare;
     double *far_sides;
     int64_t *near;
     double *running;
@@ -89,8 +89,8 @@ static inline double hg_class_term(const hg_node *node, int64_t weight) {
 
 /* Tries every cut of the cutter's column. `sorted` is (code, place in the node) by code, for the
  * members whose code is not `common`. */
-void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_entry *sorted, size_t count,
+void hg_cut_sorted(hg_cutter *cutter, const hg_node *node, const hg_keyed *sorted, size_t count,
                    uint32_t common);
 /* Gives that for a dense column, in the cutter's workspace. */
-const hg_entry *hg_sort_members(hg_cutter *cutter, const hg_node *node,
+const hg_keyed *hg_sort_members(hg_cutter *cutter, const hg_node *node,
                                 const hg_ranked_column *column, size_t *count);

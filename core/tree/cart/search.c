@@ -84,14 +84,14 @@ static uint64_t lot_of(const hunt *job, uint32_t column) {
 
 /* The entries of a sparse column that lie in the node, still in order. */
 static size_t filter_column(const hg_search *search, const hg_node *node,
-                            const hg_ranked_column *column, hg_entry *kept) {
+                            const hg_ranked_column *column, hg_keyed *kept) {
     uint32_t first = (uint32_t)(node->members - search->members);
     size_t count = 0;
     for (size_t i = 0; i < column->n_entries; i++) {
-        hg_entry entry = column->entries[i];
+        hg_keyed entry = column->entries[i];
         uint32_t place =
-            atomic_load_explicit(&search->places[hg_entry_item(entry)], memory_order_relaxed);
-        kept[count] = hg_entry_of(hg_entry_key(entry), place - first);
+            atomic_load_explicit(&search->places[hg_keyed_item(entry)], memory_order_relaxed);
+        kept[count] = hg_keyed_of(hg_keyed_key(entry), place - first);
         count += place - first < node->count;
     }
     return count;
@@ -101,7 +101,7 @@ static void cut_root(const hg_ctx *ctx, const hunt *job, hg_cutter *cutter,
                      const hg_ranked_column *column) {
     hg_root_order *order = &job->search->root_orders[cutter->column];
     if (!order->sorted) {
-        const hg_entry *sorted = hg_sort_members(cutter, job->node, column, &order->count);
+        const hg_keyed *sorted = hg_sort_members(cutter, job->node, column, &order->count);
         order->sorted = hg_memdup(ctx, job->search->arena, sorted, order->count, sizeof *sorted);
     }
     if (order->sorted) {
@@ -128,7 +128,7 @@ static void try_column(const hg_ctx *ctx, const hunt *job, hg_searcher *searcher
     } else if (search->root_orders && node->count == search->ranks->rows) {
         cut_root(ctx, job, cutter, column);
     } else {
-        const hg_entry *sorted = hg_sort_members(cutter, node, column, &count);
+        const hg_keyed *sorted = hg_sort_members(cutter, node, column, &count);
         hg_cut_sorted(cutter, node, sorted, count, column->common);
     }
 }
@@ -196,14 +196,14 @@ static void search_together(const hg_ctx *ctx, hunt *job, int team_size, size_t 
 }
 
 /* The node's values as (id, place), by id: those of the drawn columns, or else of all. */
-static hg_entry *sort_rows(const hunt *job, bool drawn_only, size_t *count) {
+static hg_keyed *sort_rows(const hunt *job, bool drawn_only, size_t *count) {
     const hg_ranks *ranks = job->search->ranks;
     hg_cutter *cutter = &job->team->cutter;
     size_t kept = 0;
     for (size_t place = 0; place < job->node->count; place++) {
         const uint32_t *range = ranks->starts + job->node->members[place].row;
         for (size_t i = range[0]; i < range[1]; i++) {
-            cutter->entries[kept] = hg_entry_of(ranks->ids[i], place);
+            cutter->entries[kept] = hg_keyed_of(ranks->ids[i], place);
             kept += !drawn_only || is_drawn(job->team, ranks->owners[ranks->ids[i]]);
         }
     }
@@ -217,18 +217,18 @@ static void search_rows(const hunt *job, bool drawn_only, bool just_one) {
     const hg_ranks *ranks = job->search->ranks;
     hg_cutter *cutter = &job->team->cutter;
     size_t count;
-    hg_entry *sorted = sort_rows(job, drawn_only, &count);
+    hg_keyed *sorted = sort_rows(job, drawn_only, &count);
     uint64_t lowest = UINT64_MAX;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        cutter->column = ranks->owners[hg_entry_key(sorted[first])];
+        cutter->column = ranks->owners[hg_keyed_key(sorted[first])];
         cutter->lot = lot_of(job, cutter->column);
         const hg_ranked_column *column = &ranks->columns[cutter->column];
-        hg_entry offset = hg_entry_of(hg_first_id(ranks, column), 0);
-        for (; end < count && hg_entry_key(sorted[end] - offset) < column->n_values; end++) {
+        hg_keyed offset = hg_keyed_of(hg_first_id(ranks, column), 0);
+        for (; end < count && hg_keyed_key(sorted[end] - offset) < column->n_values; end++) {
             sorted[end] -= offset;
         }
         bool varies =
-            end - first < job->node->count || hg_entry_key(sorted[first] ^ sorted[end - 1]) != 0;
+            end - first < job->node->count || hg_keyed_key(sorted[first] ^ sorted[end - 1]) != 0;
         if (!varies || cutter->lot > lowest) {
             continue;
         }
@@ -308,10 +308,10 @@ void hg_member_codes(const hg_search *search, const hg_node *node, uint32_t colu
         }
         uint32_t first = (uint32_t)(node->members - search->members);
         for (size_t i = 0; i < own.n_entries; i++) {
-            uint32_t row = hg_entry_item(own.entries[i]);
+            uint32_t row = hg_keyed_item(own.entries[i]);
             uint32_t place = atomic_load_explicit(&search->places[row], memory_order_relaxed);
             if (place - first < node->count) {
-                codes[place - first] = hg_entry_key(own.entries[i]);
+                codes[place - first] = hg_keyed_key(own.entries[i]);
             }
         }
     }

@@ -6,7 +6,7 @@
 
 /* A dense column's order at a root that holds every row, as hg_cut_sorted() takes it. */
 typedef struct {
-    const hg_entry *sorted;
+    const hg_keyed *sorted;
     size_t count;
 } hg_root_order;
 

@@ -41,8 +41,8 @@ static bool is_mostly_zero(const hg_matrix *x) {
 
 typedef struct {
     double *strip; /* a few columns, each one contiguous */
-    hg_entry *entries;
-    hg_entry *spare;
+    hg_keyed *entries;
+    hg_keyed *spare;
 } workspace;
 
 typedef struct {
@@ -74,7 +74,7 @@ static void read_strip(const hg_matrix *x, size_t first, size_t width, double *s
     }
 }
 
-static const hg_entry *rank_all(const workspace *space, const double *values, size_t count) {
+static const hg_keyed *rank_all(const workspace *space, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         space->entries[i] = i;
     }
@@ -120,11 +120,11 @@ static bool rank_few(const hg_ctx *ctx, const dense_job *job, const workspace *s
     if (!bytes || !in_order) {
         return true;
     }
-    const hg_entry *sorted = rank_all(space, distinct, count);
+    const hg_keyed *sorted = rank_all(space, distinct, count);
     uint8_t codes[HG_BYTE_CODES];
     for (size_t code = 0; code < count; code++) {
-        codes[hg_entry_item(sorted[code])] = (uint8_t)code;
-        in_order[code] = distinct[hg_entry_item(sorted[code])];
+        codes[hg_keyed_item(sorted[code])] = (uint8_t)code;
+        in_order[code] = distinct[hg_keyed_item(sorted[code])];
     }
     uint32_t seen[HG_BYTE_CODES] = {0};
     for (size_t row = 0; row < rows; row++) {
@@ -141,8 +141,8 @@ static bool rank_few(const hg_ctx *ctx, const dense_job *job, const workspace *s
 static void rank_many(const hg_ctx *ctx, const dense_job *job, const workspace *space,
                       const double *values, hg_ranked_column *column) {
     size_t rows = job->x->rows;
-    const hg_entry *sorted = rank_all(space, values, rows);
-    uint32_t count = hg_entry_key(sorted[rows - 1]) + 1;
+    const hg_keyed *sorted = rank_all(space, values, rows);
+    uint32_t count = hg_keyed_key(sorted[rows - 1]) + 1;
     uint32_t *words = HG_NEW_RAW(ctx, job->arena, uint32_t, rows);
     double *in_order = HG_NEW_RAW(ctx, job->arena, double, count);
     if (!words || !in_order) {
@@ -151,10 +151,10 @@ static void rank_many(const hg_ctx *ctx, const dense_job *job, const workspace *
     *column = (hg_ranked_column){.words = words, .values = in_order, .n_values = count};
     size_t longest = 1;
     for (size_t i = 0; i < rows; i++) {
-        uint32_t code = hg_entry_key(sorted[i]);
-        words[hg_entry_item(sorted[i])] = code;
-        in_order[code] = values[hg_entry_item(sorted[i])] + 0.0;
-        if (i >= longest && hg_entry_key(sorted[i - longest]) == code) {
+        uint32_t code = hg_keyed_key(sorted[i]);
+        words[hg_keyed_item(sorted[i])] = code;
+        in_order[code] = values[hg_keyed_item(sorted[i])] + 0.0;
+        if (i >= longest && hg_keyed_key(sorted[i - longest]) == code) {
             longest++;
             column->common = code;
         }
@@ -188,8 +188,8 @@ static bool rank_dense(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *x, h
                      .spaces = HG_NEW(ctx, &scratch, workspace, workers)};
     for (size_t i = 0; i < workers && hg_ok(ctx); i++) {
         job.spaces[i] = (workspace){HG_NEW_RAW(ctx, &scratch, double, job.strip_width * x->rows),
-                                    HG_NEW_RAW(ctx, &scratch, hg_entry, x->rows),
-                                    HG_NEW_RAW(ctx, &scratch, hg_entry, x->rows)};
+                                    HG_NEW_RAW(ctx, &scratch, hg_keyed, x->rows),
+                                    HG_NEW_RAW(ctx, &scratch, hg_keyed, x->rows)};
     }
     if (!hg_parallel_for_at_most(ctx, (int)workers, hg_ceil_div(x->cols, job.strip_width),
                                  rank_strip, &job)) {

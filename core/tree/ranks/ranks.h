@@ -15,7 +15,7 @@ typedef struct {
     union {
         const uint8_t *bytes;    /* dense, with at most HG_BYTE_CODES values: each row's code */
         const uint32_t *words;   /* dense, with more */
-        const hg_entry *entries; /* sparse: (code, row) of the values other than zero, by code */
+        const hg_keyed *entries; /* sparse: (code, row) of the values other than zero, by code */
     };
     const double *values; /* of each code */
     uint32_t n_values;

@@ -4,7 +4,7 @@
 /* The values of a sparse matrix other than zero, as (feature, place among its values), by feature
  * and then by value. */
 typedef struct {
-    hg_entry *entries;
+    hg_keyed *entries;
     size_t count;
     size_t n_features;
     const double *values;
@@ -17,8 +17,8 @@ static bool list_by_feature(const hg_ctx *ctx, hg_arena *arena, const hg_matrix 
         return hg_fail(ctx, HG_E_LIMIT_EXCEEDED,
                        "Trees take sparse tables of up to %d values. Send fewer rows.", INT32_MAX);
     }
-    hg_entry *entries = HG_NEW_RAW(ctx, arena, hg_entry, stored);
-    hg_entry *spare = HG_NEW_RAW(ctx, arena, hg_entry, stored);
+    hg_keyed *entries = HG_NEW_RAW(ctx, arena, hg_keyed, stored);
+    hg_keyed *spare = HG_NEW_RAW(ctx, arena, hg_keyed, stored);
     *out = (listing){.values = x->values + x->starts[0],
                      .rows = HG_NEW_RAW(ctx, arena, uint32_t, stored)};
     if (!entries || !spare || !out->rows) {
@@ -31,31 +31,31 @@ static bool list_by_feature(const hg_ctx *ctx, hg_arena *arena, const hg_matrix 
             out->count += out->values[at] != 0;
         }
     }
-    hg_entry *by_value = hg_rank_entries(entries, spare, out->count, out->values);
+    hg_keyed *by_value = hg_rank_entries(entries, spare, out->count, out->values);
     if (!hg_ok(ctx)) {
         return false;
     }
     for (size_t i = 0; i < out->count; i++) {
-        uint32_t at = hg_entry_item(by_value[i]);
-        by_value[i] = hg_entry_of(x->columns[x->starts[0] + at], at);
+        uint32_t at = hg_keyed_item(by_value[i]);
+        by_value[i] = hg_keyed_of(x->columns[x->starts[0] + at], at);
     }
     out->entries = hg_sort_entries(by_value, by_value == spare ? entries : spare, out->count,
                                    (uint32_t)x->cols);
     for (size_t i = 0; i < out->count; i++) {
-        out->n_features += i == 0 || hg_entry_key(out->entries[i] ^ out->entries[i - 1]) != 0;
+        out->n_features += i == 0 || hg_keyed_key(out->entries[i] ^ out->entries[i - 1]) != 0;
     }
     return hg_ok(ctx);
 }
 
 /* Codes one feature's part of the listing. Zero gets a code even if no row has it. */
 static hg_ranked_column code_feature(const listing *list, size_t first, size_t end,
-                                     hg_entry *entries, double *values) {
+                                     hg_keyed *entries, double *values) {
     hg_ranked_column column = {.entries = entries,
                                .values = values,
                                .common = UINT32_MAX,
-                               .feature = hg_entry_key(list->entries[first])};
+                               .feature = hg_keyed_key(list->entries[first])};
     for (size_t i = first; i < end; i++) {
-        uint32_t at = hg_entry_item(list->entries[i]);
+        uint32_t at = hg_keyed_item(list->entries[i]);
         if (list->values[at] > 0 && column.common == UINT32_MAX) {
             column.common = column.n_values;
             values[column.n_values++] = 0;
@@ -63,7 +63,7 @@ static hg_ranked_column code_feature(const listing *list, size_t first, size_t e
         if (column.n_values == 0 || values[column.n_values - 1] != list->values[at]) {
             values[column.n_values++] = list->values[at];
         }
-        entries[column.n_entries++] = hg_entry_of(column.n_values - 1, list->rows[at]);
+        entries[column.n_entries++] = hg_keyed_of(column.n_values - 1, list->rows[at]);
     }
     if (column.common == UINT32_MAX) {
         column.common = column.n_values;
@@ -80,7 +80,7 @@ static bool index_rows(const hg_ctx *ctx, hg_arena *arena, size_t n_entries, hg_
         return false;
     }
     for (size_t i = 0; i < n_entries; i++) {
-        starts[hg_entry_item(ranks->columns->entries[i]) + 2]++;
+        starts[hg_keyed_item(ranks->columns->entries[i]) + 2]++;
     }
     for (size_t row = 0; row < ranks->rows; row++) {
         starts[row + 2] += starts[row + 1];
@@ -92,8 +92,8 @@ static bool index_rows(const hg_ctx *ctx, hg_arena *arena, size_t n_entries, hg_
             owners[first + code] = j;
         }
         for (size_t i = 0; i < column->n_entries; i++) {
-            hg_entry entry = column->entries[i];
-            ids[starts[hg_entry_item(entry) + 1]++] = first + hg_entry_key(entry);
+            hg_keyed entry = column->entries[i];
+            ids[starts[hg_keyed_item(entry) + 1]++] = first + hg_keyed_key(entry);
         }
     }
     ranks->starts = starts;
@@ -103,18 +103,18 @@ static bool index_rows(const hg_ctx *ctx, hg_arena *arena, size_t n_entries, hg_
 }
 
 /* Each feature's part of the listing, as (rows that lack it, where it begins). */
-static const hg_entry *order_features(const hg_ctx *ctx, hg_arena *arena, const listing *list,
+static const hg_keyed *order_features(const hg_ctx *ctx, hg_arena *arena, const listing *list,
                                       size_t rows, hg_column_order order) {
-    hg_entry *parts = HG_NEW_RAW(ctx, arena, hg_entry, 2 * list->n_features);
+    hg_keyed *parts = HG_NEW_RAW(ctx, arena, hg_keyed, 2 * list->n_features);
     if (!parts) {
         return NULL;
     }
     size_t count = 0;
     for (size_t first = 0, end = 1; first < list->count; first = end++) {
-        while (end < list->count && hg_entry_key(list->entries[end] ^ list->entries[first]) == 0) {
+        while (end < list->count && hg_keyed_key(list->entries[end] ^ list->entries[first]) == 0) {
             end++;
         }
-        parts[count++] = hg_entry_of((uint32_t)(rows - (end - first)), first);
+        parts[count++] = hg_keyed_of((uint32_t)(rows - (end - first)), first);
     }
     return order == HG_BY_FEATURE ? parts
                                   : hg_sort_entries(parts, parts + count, count, (uint32_t)rows);
@@ -129,18 +129,18 @@ bool hg_ranks_build_sparse(const hg_ctx *ctx, hg_arena *arena, const hg_matrix *
         !list_by_feature(ctx, &scratch, &sparse, &list)) {
         return false;
     }
-    hg_entry *entries = HG_NEW_RAW(ctx, arena, hg_entry, list.count);
+    hg_keyed *entries = HG_NEW_RAW(ctx, arena, hg_keyed, list.count);
     double *values = HG_NEW_RAW(ctx, arena, double, list.count + list.n_features);
     out->columns = HG_NEW(ctx, arena, hg_ranked_column, list.n_features);
     out->values = values;
-    const hg_entry *parts = order_features(ctx, &scratch, &list, x->rows, order);
+    const hg_keyed *parts = order_features(ctx, &scratch, &list, x->rows, order);
     if (!entries || !values || !out->columns || !parts) {
         return false;
     }
     size_t n_entries = 0;
     for (size_t i = 0; i < list.n_features; i++) {
-        size_t first = hg_entry_item(parts[i]);
-        size_t end = first + x->rows - hg_entry_key(parts[i]);
+        size_t first = hg_keyed_item(parts[i]);
+        size_t end = first + x->rows - hg_keyed_key(parts[i]);
         hg_ranked_column column =
             code_feature(&list, first, end, entries + n_entries, values + out->n_ids);
         if (column.n_values > 2 || column.n_entries < x->rows) {
