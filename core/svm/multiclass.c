@@ -53,7 +53,7 @@ static double worth_sharing(const tournament *all) {
  */
 static int share_memory(const hg_ctx *ctx, tournament *all, double cache_bytes) {
     const hg_matrix *x = &all->training.roster.problem->x;
-    double row_bytes = 16 * (double)hg_matrix_stored(x) / (double)x->rows + 128;
+    double row_bytes = 16 * (double)hg_matrix_stored(x) / (double)x->rows + 192;
     double each = row_bytes * (double)all->largest + (double)hg_smo_memory_bytes(all->largest);
     double spare = (double)hg_budget_spare(ctx);
     double room = fmin(2 * row_bytes * (double)x->rows + 64 * MEBIBYTE, spare / 2);

@@ -65,7 +65,7 @@ static hg_cost estimate(const hg_params *params, hg_shape shape) {
     bool precomputed = hg_param_is(params, "kernel", "precomputed");
     double stored = precomputed ? 0 : (double)shape.stored;
     double value_seconds = (1 + stored / fmax(rows, 1) / 16) / HG_CYCLES_PER_NANOSECOND * 1e-9;
-    return (hg_cost){.bytes = 16 * stored + 200 * rows + machines * (256 + 8 * rows_each) +
+    return (hg_cost){.bytes = 16 * stored + 300 * rows + machines * (256 + 8 * rows_each) +
                               (double)hg_smo_memory_bytes(shape.rows),
                      .seconds = machines * (1e-5 + rows_each * (1e-6 + rows_each * value_seconds)),
                      .row_seconds = rows / 3 * value_seconds + machines * 2e-9};

@@ -348,10 +348,10 @@ bool hg_evaluate(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matr
                                    hg_ceil_div(x->rows, job.batch), evaluate_batch, &job);
 }
 
+/* Twice the bound, since a class is at stake and the margin costs little. */
 double hg_evaluator_blur(const hg_evaluator *evaluator) {
     bool useful = evaluator->precision == HG_DOUBLE && evaluator->single_error <= WORST_BLUR;
-    return useful ? 2 * evaluator->single_error
-                  : 0; /* a class is at stake, and a margin is cheap */
+    return useful ? 2 * evaluator->single_error : 0;
 }
 
 bool hg_evaluate_roughly(const hg_ctx *ctx, const hg_evaluator *evaluator, const hg_matrix *x,

@@ -16,11 +16,6 @@ bool hg_row_cache_open(const hg_ctx *ctx, hg_arena *arena, hg_cache_memory memor
     return hg_ok(ctx);
 }
 
-hg_cache_memory hg_row_cache_unused(const hg_row_cache *cache, hg_cache_memory memory) {
-    size_t used = cache->filled * cache->row_bytes;
-    return used > 0 ? (hg_cache_memory){memory.bytes + used, memory.size - used} : memory;
-}
-
 void hg_row_cache_clear(hg_row_cache *cache) {
     for (size_t slot = 0; slot < cache->filled; slot++) {
         cache->slot_of[cache->row_in[slot]] = 0;

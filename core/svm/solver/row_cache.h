@@ -23,8 +23,6 @@ typedef struct {
 
 bool hg_row_cache_open(const hg_ctx *ctx, hg_arena *arena, hg_cache_memory memory, size_t rows,
                        size_t row_bytes, hg_row_cache *out);
-/* The part of its memory that the cache has not yet filled. */
-hg_cache_memory hg_row_cache_unused(const hg_row_cache *cache, hg_cache_memory memory);
 /* For when the memory has been used for something else. */
 void hg_row_cache_clear(hg_row_cache *cache);
 /* Rows found or admitted from now on stay in place at least until the next call. */
