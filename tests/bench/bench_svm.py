@@ -40,6 +40,7 @@ GROWTH_ROWS = [4_000, 8_000, 16_000, 32_000, 64_000, 128_000, 256_000]
 # The most rows of synth that each peer fits in a few seconds.
 QUICK_ROWS = {"sklearn": 16_000, "onedal": 32_000}
 ACCURACY_SLACK = 0.002
+PROBABILITY_TURNS = 9
 
 # What this run has measured so far, by who and job, so that no long fit is timed twice.
 measured = {}
@@ -97,12 +98,15 @@ def workloads(names=COSTS):
 
 
 def probability():
+    """In turns, so that a change in the machine's speed falls on both kinds of fit."""
     print()
     header("workload", "fit, s", "with probabilities, s", "ratio")
     ratios = []
     for name, cost in COSTS.items():
-        plain, full = (hinged(name, {"C": cost, "probability": wanted}).fit
-                       for wanted in (False, True))
+        with Daemon() as daemon:
+            turns = [[ours(daemon, name, {"C": cost, "probability": wanted}, repeats=1).fit
+                      for wanted in (False, True)] for _ in range(PROBABILITY_TURNS)]
+        plain, full = map(float, np.median(turns, axis=0))
         ratios.append(full / plain)
         row(name, plain, full, ratios[-1])
     print()
