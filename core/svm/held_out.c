@@ -107,7 +107,8 @@ static bool solve_core(const hg_ctx *ctx, const hg_solution *full, const uint32_
     hg_ctx silent = hg_part(ctx, 0);
     folding solved;
     if (!hg_contest_part(ctx, &scratch, full->contest, members, count, &contest) ||
-        !hg_smo_open_part(ctx, &scratch, full->smo, members, count, &smo) ||
+        !hg_smo_open_part(ctx, &scratch, full->smo, members, contest.rows, contest.target, count,
+                          &smo) ||
         !solve_folds(&silent, &scratch, &core, folds->count, &solved)) {
         return false;
     }

@@ -54,16 +54,12 @@ bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, cons
 }
 
 bool hg_smo_open_part(const hg_ctx *ctx, hg_arena *arena, hg_smo *whole, const uint32_t *members,
-                      size_t count, hg_smo *out) {
+                      const uint32_t *rows, const double *target, size_t count, hg_smo *out) {
     const hg_kernel_matrix *matrix = &whole->matrix;
-    const uint32_t *rows = hg_gather(ctx, arena, matrix->panels.rows, sizeof *rows, members, count);
-    *out = (hg_smo){.count = count,
-                    .target = hg_gather(ctx, arena, whole->target, sizeof(double), members, count),
-                    .drift = whole->drift,
-                    .memory = whole->memory};
+    *out =
+        (hg_smo){.count = count, .target = target, .drift = whole->drift, .memory = whole->memory};
     hg_row_cache_clear(&whole->matrix.cache);
-    return hg_ok(ctx) &&
-           hg_variables_gather(ctx, arena, &whole->variables, members, count, &out->variables) &&
+    return hg_variables_gather(ctx, arena, &whole->variables, members, count, &out->variables) &&
            open_solver(ctx, arena, matrix->space, matrix->precision, rows, out);
 }
 

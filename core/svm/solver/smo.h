@@ -49,10 +49,10 @@ typedef struct {
 /* Starts at v = 0, with a variable for each of `rows`. The arguments must outlive the solver. */
 bool hg_smo_open(const hg_ctx *ctx, hg_arena *arena, const hg_space *space, const uint32_t *rows,
                  const double *target, size_t count, const hg_smo_memory *memory, hg_smo *out);
-/* A solver of some `members` alone, as they stand; the other values must be 0. It borrows the
- * memory of the whole, which must wait until it is done. */
+/* A solver of some `members` alone, as they stand; the other values must be 0. `rows` and `target`
+ * are theirs. It borrows the memory of the whole, which must wait until it is done. */
 bool hg_smo_open_part(const hg_ctx *ctx, hg_arena *arena, hg_smo *whole, const uint32_t *members,
-                      size_t count, hg_smo *out);
+                      const uint32_t *rows, const double *target, size_t count, hg_smo *out);
 /* A warm start. It costs a kernel row for each value that changes. */
 bool hg_smo_move_to(const hg_ctx *ctx, hg_smo *smo, const double *values);
 /* Multiplies v by `factor`, which needs no kernel values. */
